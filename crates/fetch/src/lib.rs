@@ -1,0 +1,29 @@
+//! A patient, blocking HTTP client.
+//!
+//! A [`Client`] makes one attempt at a time and sorts each failure into passing or lasting.
+//! [`Client::retry`] repeats any piece of work while it fails in a passing way, so a caller can
+//! judge a body inside the attempt and have a bad one fetched again.
+//!
+//! ```no_run
+//! use ehri_kg_fetch::{Client, Error, Policy, Request};
+//!
+//! let client = Client::new(Policy::default());
+//! let request = Request::get("https://example.org/list.txt");
+//! let text = client.retry(
+//!     |error, wait| eprintln!("{error}; trying again in {wait:?}"),
+//!     || String::from_utf8(client.send(&request)?.body).map_err(|_| Error::lasting("not UTF-8")),
+//! )?;
+//! # Ok::<(), Error>(())
+//! ```
+
+mod client;
+mod error;
+mod redact;
+mod refusal;
+mod request;
+mod transport;
+
+pub use client::{Client, Policy, Reply};
+pub use error::Error;
+pub use redact::{redact, split_user_info};
+pub use request::Request;
