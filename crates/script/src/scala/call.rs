@@ -1,0 +1,227 @@
+//! Names, calls and methods.
+
+use super::ast::{Expr, Kind, Literal};
+use super::code::{Code, comma_separated, fill};
+use super::methods::{self, Method};
+use super::translator::Translator;
+use super::types::Type;
+use super::{Checked, operator, refuse, unsupported};
+use crate::java::Class;
+use crate::java::pattern::{self, Problem, Usage};
+
+const REGEX_METHODS: [&str; 4] = ["matches", "replaceAll", "replaceFirst", "split"];
+
+/// Methods that take a test: the template, and the result unless it is the receiver's type.
+const TESTS: [(&str, &str, Option<Type>); 7] = [
+    ("filter", "filter(#0, #1, true)", None),
+    ("filterNot", "filter(#0, #1, false)", None),
+    ("takeWhile", "take_while(#0, #1)", None),
+    ("dropWhile", "drop_while(#0, #1)", None),
+    ("exists", "any(#0, #1, true)", Some(Type::Boolean)),
+    ("forall", "(!any(#0, #1, false))", Some(Type::Boolean)),
+    ("count", "length(filter(#0, #1, true))", Some(Type::Int)),
+];
+
+fn argument_types(arguments: &[Code]) -> String {
+    let kinds: Vec<_> = arguments.iter().map(|argument| argument.kind).collect();
+    if kinds.is_empty() { String::new() } else { format!("({})", comma_separated(&kinds)) }
+}
+
+fn choose<'m>(methods: &[Method<'m>], name: &str, arguments: &[Code]) -> Option<Method<'m>> {
+    methods.iter().copied().find(|method @ (_, parameters, ..)| {
+        methods::is_named(method, name)
+            && parameters.len() == arguments.len()
+            && arguments.iter().zip(*parameters).all(|(argument, kind)| argument.kind.fits(*kind))
+    })
+}
+
+/// A pattern that Java would reject is left to throw, since the function may catch that.
+fn check_regex(argument: Option<&Expr>) -> Checked<()> {
+    if let Some(Expr { at, kind: Kind::Literal(Literal::String(regex)) }) = argument
+        && let Err(Problem::Unsupported(reason)) = pattern::translate(regex, Usage::default())
+    {
+        return refuse(*at, reason);
+    }
+    Ok(())
+}
+
+impl<'a> Translator<'a> {
+    /// Translates `callee(arguments)`. Empty brackets and none are the same.
+    pub fn call(&mut self, callee: &'a Expr, arguments: &'a [Expr]) -> Checked<Code> {
+        if let Kind::Select(receiver, name) = &callee.kind
+            && !self.is_this(receiver)
+            && self.library_path(callee).is_none()
+        {
+            let receiver = self.expression(receiver)?;
+            return self.method(callee.at, receiver, name, arguments);
+        }
+        let arguments = self.arguments(arguments)?;
+        self.apply(callee, arguments)
+    }
+
+    fn arguments(&mut self, arguments: &'a [Expr]) -> Checked<Vec<Code>> {
+        arguments.iter().map(|argument| self.expression(argument)).collect()
+    }
+
+    /// A dotted name that starts outside the user's code.
+    fn library_path(&self, expression: &Expr) -> Option<String> {
+        expression.path().filter(|path| {
+            let first = path.split('.').next().unwrap_or_default();
+            !self.is_defined(first) && !self.is_class(first)
+        })
+    }
+
+    fn apply(&mut self, callee: &'a Expr, arguments: Vec<Code>) -> Checked<Code> {
+        let at = callee.at;
+        match &callee.kind {
+            Kind::New(class) => self.construct(at, class, arguments),
+            _ if let Some(path) = self.library_path(callee) => self.library_function(at, &path, arguments),
+            Kind::Name(name) if let Some(local) = self.local(at, name) => self.index(at, local, arguments),
+            Kind::Name(name) => self.member(at, name, arguments),
+            Kind::Select(receiver, name) if self.is_this(receiver) => self.member(at, name, arguments),
+            _ => {
+                let value = self.expression(callee)?;
+                self.index(at, value, arguments)
+            }
+        }
+    }
+
+    fn member(&mut self, at: usize, name: &str, arguments: Vec<Code>) -> Checked<Code> {
+        if let Some(index) = self.find_member(name, arguments.len()) {
+            self.call_member(at, index, arguments)
+        } else if let Some(index) = self.find_member(name, 0) {
+            let value = self.call_member(at, index, Vec::new())?;
+            self.index(at, value, arguments)
+        } else {
+            refuse(at, format!("there is no `{name}` that takes {} argument(s)", arguments.len()))
+        }
+    }
+
+    /// `value(index)`, or the value itself.
+    fn index(&mut self, at: usize, value: Code, arguments: Vec<Code>) -> Checked<Code> {
+        if arguments.is_empty() { Ok(value) } else { self.plain_method(at, value, "apply", arguments) }
+    }
+
+    fn construct(&mut self, at: usize, class: &str, arguments: Vec<Code>) -> Checked<Code> {
+        let Some(exception) = self.imports.resolve(class, Class::named) else {
+            let constructor =
+                self.imports.resolve(class, |name| choose(methods::FUNCTIONS, &format!("{name}.new"), &arguments));
+            return match constructor {
+                Some(constructor) => self.instantiate(at, constructor, None, arguments),
+                None => unsupported(at, format!("`new {class}{}`", argument_types(&arguments))),
+            };
+        };
+        let message = match &arguments[..] {
+            [] => "()".to_owned(),
+            [message] => message.clone().convert(Type::String)?.rhai,
+            _ => return unsupported(at, "an exception with more than a message"),
+        };
+        Ok(Code::new(at, Type::Exception, format!("exception(\"{}\", {message})", exception.0)))
+    }
+
+    fn library_function(&mut self, at: usize, path: &str, arguments: Vec<Code>) -> Checked<Code> {
+        let list = self.imports.resolve(path, |name| {
+            match name.strip_suffix(".empty").filter(|_| arguments.is_empty()).unwrap_or(name) {
+                "scala.Array" => Some(Type::Array(&Type::Nothing)),
+                "scala.List" | "scala.Seq" => Some(Type::List(&Type::Nothing)),
+                "scala.Nil" if arguments.is_empty() => Some(Type::List(&Type::Nothing)),
+                _ => None,
+            }
+        });
+        if let Some(list) = list {
+            let item = arguments.iter().fold(Type::Nothing, |kind, item| kind.join(item.kind));
+            let Some(kind) = list.holding(item) else {
+                return unsupported(at, format!("a list of {item}"));
+            };
+            let items = arguments.into_iter().map(|code| code.convert(item)).collect::<Checked<Vec<_>>>()?;
+            return Ok(Code::new(at, kind, format!("[{}]", comma_separated(&items))));
+        }
+        match self.imports.resolve(path, |name| choose(methods::FUNCTIONS, name, &arguments)) {
+            Some(function) => self.instantiate(at, function, None, arguments),
+            None if path.trim() == "_" => unsupported(at, "`_` in this place"),
+            None => refuse(
+                at,
+                format!("`{path}` is neither defined in this file nor part of the supported subset of Scala"),
+            ),
+        }
+    }
+
+    fn method(&mut self, at: usize, receiver: Code, name: &str, arguments: &'a [Expr]) -> Checked<Code> {
+        let takes_function = matches!(name, "map" | "flatMap") || TESTS.iter().any(|test| test.0 == name);
+        if let ([function], true) = (arguments, takes_function) {
+            return self.traversal(at, receiver, name, function);
+        }
+        if !methods::of(receiver.kind).iter().any(|method| methods::is_named(method, name)) && name != "equals" {
+            return unsupported(at, format!("`{}.{name}`", receiver.kind));
+        }
+        if REGEX_METHODS.contains(&name) {
+            check_regex(arguments.first())?;
+        }
+        let arguments = self.arguments(arguments)?;
+        self.plain_method(at, receiver, name, arguments)
+    }
+
+    fn plain_method(&mut self, at: usize, receiver: Code, name: &str, mut arguments: Vec<Code>) -> Checked<Code> {
+        let methods = methods::of(receiver.kind);
+        if let Some(method) = choose(&methods, name, &arguments) {
+            return self.instantiate(at, method, Some(receiver), arguments);
+        }
+        let only_argument = if let [only] = &arguments[..] { Some(only.kind) } else { None };
+        if name == "equals" && only_argument == Some(receiver.kind) && receiver.kind != Type::Double {
+            return operator::equality(at, receiver, "==", arguments.remove(0));
+        }
+        // In `text.toList(0)` the brackets index the result.
+        if let (Some(method), Some(Type::Int)) = (choose(&methods, name, &[]), only_argument) {
+            let value = self.instantiate(at, method, Some(receiver), Vec::new())?;
+            return self.index(at, value, arguments);
+        }
+        unsupported(at, format!("`{}.{name}{}`", receiver.kind, argument_types(&arguments)))
+    }
+
+    fn instantiate(&self, at: usize, method: Method, receiver: Option<Code>, arguments: Vec<Code>) -> Checked<Code> {
+        let (_, parameters, result, template) = method;
+        let arguments = arguments.into_iter().zip(parameters).map(|(argument, kind)| argument.convert(*kind));
+        let operands = receiver.map(Ok).into_iter().chain(arguments).collect::<Checked<Vec<_>>>()?;
+        Ok(self.located(at, result, &fill(template, &operands)))
+    }
+
+    /// A method that takes a function. A string is walked as the list of its `Char`s.
+    fn traversal(&mut self, at: usize, receiver: Code, name: &str, function: &'a Expr) -> Checked<Code> {
+        let is_string = receiver.kind == Type::String;
+        let list = if is_string { self.plain_method(at, receiver, "toList", Vec::new())? } else { receiver };
+        let Some(item) = list.kind.item() else {
+            return unsupported(at, format!("`{}.{name}`", list.kind));
+        };
+        let function = self.lambda(function, item)?;
+        let (template, result) = match TESTS.iter().find(|test| test.0 == name) {
+            Some((_, template, result)) => {
+                (*template, function.kind.fits(Type::Boolean).then(|| result.unwrap_or(list.kind)))
+            }
+            None if name == "map" => ("map(#0, #1)", list.kind.holding(function.kind)),
+            None => ("flatten(map(#0, #1))", function.kind.item().and_then(|item| list.kind.holding(item))),
+        };
+        let Some(result) = result else {
+            return unsupported(function.at, format!("`{name}` with a function that gives {}", function.kind));
+        };
+        let code = self.located(at, result, &fill(template, &[list, function]));
+        if is_string && result.item() == Some(Type::Char) && name != "flatMap" {
+            return self.plain_method(at, code, "mkString", Vec::new());
+        }
+        Ok(code)
+    }
+
+    /// A closure for `x => body` or for the name of a function. Its type is that of its result.
+    fn lambda(&mut self, function: &'a Expr, item: Type) -> Checked<Code> {
+        let returns = self.frame.returns.take();
+        let parameter = Code { at: function.at, ..self.variable(item) };
+        let body = self.scoped(|this| match &function.kind {
+            Kind::Lambda(name, body) => {
+                this.alias(name, &parameter);
+                this.expression(body)
+            }
+            _ => this.apply(function, vec![parameter.clone()]),
+        })?;
+        self.frame.returns = returns;
+        Ok(Code::new(function.at, body.kind, format!("(|{parameter}| {body})")))
+    }
+}

@@ -1,0 +1,24 @@
+//! Resolving the names of library classes and functions.
+
+/// What Scala imports into every file.
+const IMPLICIT_PACKAGES: [&str; 2] = ["scala", "java.lang"];
+
+/// An import is harmless until something it names is used, so only uses are refused.
+pub struct Imports<'a>(pub &'a [String]);
+
+impl Imports<'_> {
+    /// Offers `known` each full name that a path could stand for, most specific first.
+    pub fn resolve<T>(&self, path: &str, known: impl Fn(&str) -> Option<T>) -> Option<T> {
+        let first = path.split('.').next()?;
+        let imports = self.0.iter().rev().filter_map(|import| import.rsplit_once('.'));
+        if let Some((package, _)) = imports.clone().find(|(_, name)| *name == first) {
+            return known(&format!("{package}.{path}"));
+        }
+        let wildcards = imports.filter(|(_, name)| *name == "_").map(|(package, _)| package);
+        let mut packages = wildcards.chain(IMPLICIT_PACKAGES);
+        packages
+            .find_map(|package| known(&format!("{package}.{path}")))
+            .or_else(|| known(path))
+            .or_else(|| (path == "NoSuchElementException").then(|| known("java.util.NoSuchElementException"))?)
+    }
+}
