@@ -1,0 +1,15 @@
+//! JSON for a mapping engine: a flat [`Document`] that borrows its text and keeps each number's
+//! spelling, [`Path`] to query it, and a [`Cutter`] that splits a large file into small documents.
+
+mod cut;
+mod document;
+mod filter;
+mod keys;
+mod path;
+mod path_parser;
+
+pub use cut::{Cut, Cutter};
+pub use document::{Document, Kind, MAX_NESTING, SyntaxError, Value};
+pub use keys::KeyIndex;
+pub use path::{Match, Path};
+pub use path_parser::PathError;

@@ -1,0 +1,276 @@
+//! Parsed JSON as one flat list of nodes.
+
+use jiter::{Jiter, JiterError, Peek};
+
+/// How deep arrays and objects may nest.
+pub const MAX_NESTING: usize = 512;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Null,
+    Boolean,
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+/// Offsets past the end of the source point into the unescaped text.
+#[derive(Debug, Clone, Copy, Default)]
+struct Text {
+    start: u32,
+    len: u32,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Node {
+    key: Text,
+    text: Text,
+    /// The node after this one's descendants.
+    end: u32,
+    kind: Kind,
+    hidden: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct SyntaxError {
+    /// In bytes, from the start of the text that was parsed.
+    pub offset: usize,
+    pub message: String,
+}
+
+impl From<JiterError> for SyntaxError {
+    fn from(error: JiterError) -> Self {
+        let cause = error.error_type.to_string().replace("EOF while parsing", "the file ends inside");
+        Self { offset: error.index, message: format!("this is not valid JSON: {cause}") }
+    }
+}
+
+/// Any number of JSON values, one after another.
+#[derive(Debug)]
+pub struct Document<'a> {
+    source: &'a str,
+    unescaped: String,
+    nodes: Vec<Node>,
+}
+
+impl<'a> Document<'a> {
+    pub fn parse(source: &'a str) -> Result<Self, SyntaxError> {
+        let mut document = Self::new(source);
+        document.add(0..source.len())?;
+        Ok(document)
+    }
+
+    /// A document with no values yet, to which parts of `source` can be added.
+    pub fn new(source: &'a str) -> Self {
+        Self { source, unescaped: String::new(), nodes: Vec::with_capacity(source.len().min(1 << 24) / 24) }
+    }
+
+    /// Adds the values in a part of the source: all of them or, after an error, none.
+    pub fn add(&mut self, part: std::ops::Range<usize>) -> Result<(), SyntaxError> {
+        // Source and unescaped text share one range of 32-bit offsets.
+        if self.source.len() > i32::MAX as usize {
+            return Err(SyntaxError { offset: 0, message: "a JSON value is larger than the limit of 2 GiB".into() });
+        }
+        let (before, mut jiter) = (self.nodes.len(), Jiter::new(&self.source.as_bytes()[part.clone()]));
+        // Peeking fails only at the end of the text.
+        while let Ok(peek) = jiter.peek() {
+            if let Err(error) = self.read(&mut jiter, peek, Text::default(), 0) {
+                self.nodes.truncate(before);
+                return Err(SyntaxError { offset: part.start + error.offset, ..error });
+            }
+        }
+        Ok(())
+    }
+
+    /// The name of every member, with repeats.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.nodes.iter().filter(|node| node.key.len > 0).map(|node| self.text(node.key))
+    }
+
+    /// The values at the top of the text.
+    pub fn roots(&self) -> impl Iterator<Item = Value<'_>> {
+        Children { document: self, next: 0, end: self.nodes.len() as u32 }
+    }
+
+    /// Makes the value with this [`Value::id`] invisible to its parent.
+    pub fn hide(&mut self, id: u32) {
+        self.nodes[id as usize].hidden = true;
+    }
+
+    fn read(&mut self, jiter: &mut Jiter, peek: Peek, key: Text, depth: usize) -> Result<(), SyntaxError> {
+        let start = jiter.current_index();
+        let (kind, text) = match peek {
+            Peek::String => (Kind::String, self.keep(jiter.known_str()?)),
+            Peek::Null => (jiter.known_null().map(|()| Kind::Null)?, Text::default()),
+            Peek::True | Peek::False => {
+                (jiter.known_bool(peek).map(|_| Kind::Boolean)?, self.locate(jiter.slice_to_current(start)))
+            }
+            Peek::Array | Peek::Object => return self.read_container(jiter, peek, key, depth + 1),
+            _ => (jiter.known_number_bytes(peek).map(|_| Kind::Number)?, self.locate(jiter.slice_to_current(start))),
+        };
+        self.nodes.push(Node { key, text, end: self.nodes.len() as u32 + 1, kind, hidden: false });
+        Ok(())
+    }
+
+    fn read_container(&mut self, jiter: &mut Jiter, peek: Peek, key: Text, depth: usize) -> Result<(), SyntaxError> {
+        if depth > MAX_NESTING {
+            let message = format!("the JSON nests deeper than the limit of {MAX_NESTING}");
+            return Err(SyntaxError { offset: jiter.current_index(), message });
+        }
+        let at = self.nodes.len();
+        let kind = if peek == Peek::Array { Kind::Array } else { Kind::Object };
+        self.nodes.push(Node { key, text: Text::default(), end: 0, kind, hidden: false });
+        if kind == Kind::Array {
+            let mut next = jiter.known_array()?;
+            while let Some(peek) = next {
+                self.read(jiter, peek, Text::default(), depth)?;
+                next = jiter.array_step()?;
+            }
+        } else {
+            let mut next = jiter.known_object()?;
+            while let Some(key) = next {
+                let key = self.keep(key);
+                let peek = jiter.peek()?;
+                self.read(jiter, peek, key, depth)?;
+                next = jiter.next_key()?;
+            }
+        }
+        self.nodes[at].end = self.nodes.len() as u32;
+        Ok(())
+    }
+
+    /// The parser lends a string without escapes from the source, and any other from its own buffer.
+    #[inline]
+    fn keep(&mut self, text: &str) -> Text {
+        if self.source.as_bytes().as_ptr_range().contains(&text.as_ptr()) {
+            return self.locate(text.as_bytes());
+        }
+        let start = self.source.len() + self.unescaped.len();
+        self.unescaped.push_str(text);
+        Text { start: start as u32, len: text.len() as u32 }
+    }
+
+    /// `part` must be borrowed from the source.
+    #[inline]
+    fn locate(&self, part: &[u8]) -> Text {
+        Text { start: (part.as_ptr().addr() - self.source.as_ptr().addr()) as u32, len: part.len() as u32 }
+    }
+
+    #[inline]
+    fn text(&self, text: Text) -> &str {
+        let (start, len) = (text.start as usize, text.len as usize);
+        match start.checked_sub(self.source.len()) {
+            Some(start) => &self.unescaped[start..start + len],
+            None => &self.source[start..start + len],
+        }
+    }
+}
+
+/// A value in a [`Document`]. It prints as compact JSON.
+#[derive(Clone, Copy)]
+pub struct Value<'a> {
+    document: &'a Document<'a>,
+    index: u32,
+}
+
+impl<'a> Value<'a> {
+    #[inline]
+    fn node(self) -> &'a Node {
+        &self.document.nodes[self.index as usize]
+    }
+
+    pub fn id(self) -> u32 {
+        self.index
+    }
+
+    #[inline]
+    pub fn kind(self) -> Kind {
+        self.node().kind
+    }
+
+    /// The name of this member; empty outside an object.
+    #[inline]
+    pub fn key(self) -> &'a str {
+        self.document.text(self.node().key)
+    }
+
+    /// A string's text, or a number or Boolean as it was spelt.
+    #[inline]
+    pub fn scalar(self) -> Option<&'a str> {
+        matches!(self.kind(), Kind::String | Kind::Number | Kind::Boolean).then(|| self.document.text(self.node().text))
+    }
+
+    /// An array's elements or an object's members.
+    #[inline]
+    pub fn children(self) -> impl Iterator<Item = Value<'a>> + Clone {
+        Children { document: self.document, next: self.index + 1, end: self.node().end }
+    }
+
+    /// The member with this name. Of several, the last, as in JavaScript.
+    #[inline]
+    pub fn get(self, key: &str) -> Option<Value<'a>> {
+        let is_named = |member: &Value| member.node().key.len as usize == key.len() && member.key() == key;
+        (self.kind() == Kind::Object).then(|| self.children().filter(is_named).last())?
+    }
+
+    /// This value and all below it, in document order.
+    pub fn descendants(self) -> impl Iterator<Item = Value<'a>> {
+        let (mut next, end) = (self.index, self.node().end);
+        std::iter::from_fn(move || {
+            while next < end {
+                let value = Value { document: self.document, index: next };
+                next = if value.node().hidden { value.node().end } else { next + 1 };
+                if !value.node().hidden {
+                    return Some(value);
+                }
+            }
+            None
+        })
+    }
+}
+
+impl std::fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let quoted = |text: &str| serde_json::to_string(text).map_err(|_| std::fmt::Error);
+        let (open, close) = match (self.kind(), self.scalar()) {
+            (Kind::Array, _) => ("[", "]"),
+            (Kind::Object, _) => ("{", "}"),
+            (Kind::String, Some(text)) => return f.write_str(&quoted(text)?),
+            (_, spelling) => return f.write_str(spelling.unwrap_or("null")),
+        };
+        f.write_str(open)?;
+        for (position, child) in self.children().enumerate() {
+            f.write_str(if position > 0 { "," } else { "" })?;
+            if self.kind() == Kind::Object {
+                write!(f, "{}:", quoted(child.key())?)?;
+            }
+            child.fmt(f)?;
+        }
+        f.write_str(close)
+    }
+}
+
+#[derive(Clone)]
+struct Children<'a> {
+    document: &'a Document<'a>,
+    next: u32,
+    end: u32,
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = Value<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Value<'a>> {
+        while self.next < self.end {
+            let child = Value { document: self.document, index: self.next };
+            self.next = child.node().end;
+            if !child.node().hidden {
+                return Some(child);
+            }
+        }
+        None
+    }
+}

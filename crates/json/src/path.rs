@@ -1,0 +1,204 @@
+//! JSONPath in the dialect that ShExML mappings use.
+
+use crate::filter::Filter;
+use crate::{Kind, Value};
+
+#[derive(Debug, Clone)]
+pub struct Path {
+    /// Whether it starts at `$`, and not at the row.
+    pub(crate) absolute: bool,
+    pub(crate) steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Step {
+    Key(String),
+    Index(i64),
+    Slice {
+        start: Option<i64>,
+        end: Option<i64>,
+        step: i64,
+    },
+    /// `[*]` or `.*`
+    Children,
+    /// A leading `[*]`: a row that is no array stands for itself.
+    Elements,
+    /// After `..`, arrays are visited through their elements, which must not be tested twice.
+    Filter {
+        filter: Filter,
+        tests_elements: bool,
+    },
+    /// `['a', 'b']`
+    Several(Vec<Step>),
+    /// `..`
+    Descendants,
+    Function(Function),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Function {
+    Length,
+    Keys,
+    Min,
+    Max,
+    Sum,
+    Average,
+}
+
+#[derive(Clone, Copy)]
+pub enum Match<'a> {
+    Value(Value<'a>),
+    /// From `keys()`.
+    Key(&'a str),
+    /// From `length()`.
+    Count(usize),
+    /// From `min()`, `max()`, `sum()` or `avg()`.
+    Number(f64),
+}
+
+impl Path {
+    #[inline]
+    pub fn select<'a>(&self, root: Value<'a>, row: Value<'a>, found: &mut impl FnMut(Match<'a>)) {
+        self.follow(0, root, if self.absolute { root } else { row }, found);
+    }
+
+    #[inline]
+    pub(crate) fn follow<'a>(&self, from: usize, root: Value<'a>, value: Value<'a>, found: &mut impl FnMut(Match<'a>)) {
+        match &self.steps[from..] {
+            [] => found(Match::Value(value)),
+            steps => walk(steps, root, value, found),
+        }
+    }
+
+    pub(crate) fn first_key(&self) -> Option<&str> {
+        match self.steps.first() {
+            Some(Step::Key(key)) if !self.absolute => Some(key),
+            _ => None,
+        }
+    }
+
+    /// Whether the path starts by picking elements of an array by their position.
+    pub fn starts_with_position(&self) -> bool {
+        !self.absolute && matches!(self.steps.first(), Some(Step::Index(_) | Step::Slice { .. }))
+    }
+
+    /// Whether the last step picks among the elements of an array.
+    pub fn ends_in_selection(&self) -> bool {
+        !matches!(self.steps.last(), None | Some(Step::Key(_)))
+    }
+
+    pub fn ends_in_function(&self) -> bool {
+        matches!(self.steps.last(), Some(Step::Function(_)))
+    }
+
+    /// Whether the path, asked of a row, looks at the document outside that row.
+    pub fn leaves_row(&self) -> bool {
+        self.absolute || self.filters_read_root()
+    }
+
+    pub fn filters_read_root(&self) -> bool {
+        fn reads_root(step: &Step) -> bool {
+            match step {
+                Step::Filter { filter, .. } => filter.reads_root(),
+                Step::Several(steps) => steps.iter().any(reads_root),
+                _ => false,
+            }
+        }
+        self.steps.iter().any(reads_root)
+    }
+
+    /// Whether the matches stay the same when the container at `keys` is split between two documents.
+    pub(crate) fn allows_cut(&self, keys: &[&str], kind: Kind) -> bool {
+        for (at, key) in keys.iter().enumerate() {
+            match self.steps.get(at) {
+                Some(Step::Key(wanted)) if wanted == key => {}
+                Some(Step::Key(_)) => return true,
+                _ => return false,
+            }
+        }
+        match self.steps.get(keys.len()) {
+            Some(Step::Key(_) | Step::Children) => true,
+            None | Some(Step::Filter { .. } | Step::Elements) => kind == Kind::Array,
+            _ => false,
+        }
+    }
+}
+
+fn walk<'a>(steps: &[Step], root: Value<'a>, value: Value<'a>, found: &mut dyn FnMut(Match<'a>)) {
+    match steps {
+        [] => found(Match::Value(value)),
+        [Step::Function(function), ..] => function.apply(value, found),
+        [step, rest @ ..] => step.apply(root, value, &mut |next| walk(rest, root, next, found)),
+    }
+}
+
+impl Step {
+    fn apply<'a>(&self, root: Value<'a>, value: Value<'a>, next: &mut dyn FnMut(Value<'a>)) {
+        let is_array = value.kind() == Kind::Array;
+        match self {
+            Self::Key(key) => value.get(key).into_iter().for_each(next),
+            Self::Children if is_array || value.kind() == Kind::Object => value.children().for_each(next),
+            Self::Elements if is_array => value.children().for_each(next),
+            Self::Children | Self::Elements => next(value),
+            Self::Index(index) if is_array => {
+                let from_start = if *index < 0 { index + value.children().count() as i64 } else { *index };
+                usize::try_from(from_start).ok().and_then(|at| value.children().nth(at)).into_iter().for_each(next);
+            }
+            Self::Slice { start, end, step } if is_array => slice(value, *start, *end, *step, next),
+            Self::Filter { filter, tests_elements } if is_array => {
+                value.children().filter(|element| *tests_elements && filter.holds(root, *element)).for_each(next);
+            }
+            Self::Filter { filter, .. } if value.kind() != Kind::Null && filter.holds(root, value) => next(value),
+            Self::Several(steps) => steps.iter().for_each(|step| step.apply(root, value, next)),
+            Self::Descendants => {
+                value.descendants().filter(|inner| matches!(inner.kind(), Kind::Array | Kind::Object)).for_each(next);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Bounds as in RFC 9535, section 2.3.4.
+fn slice<'a>(array: Value<'a>, start: Option<i64>, end: Option<i64>, step: i64, next: &mut dyn FnMut(Value<'a>)) {
+    let elements: Vec<_> = array.children().collect();
+    let len = elements.len() as i64;
+    let bound = |given: i64, shift: i64| {
+        (if given < 0 { len + given } else { given }).saturating_add(shift).clamp(0, len) as usize
+    };
+    let stride = step.unsigned_abs() as usize;
+    if step > 0 {
+        let range = start.map_or(0, |at| bound(at, 0))..end.map_or(elements.len(), |at| bound(at, 0));
+        range.step_by(stride).for_each(|at| next(elements[at]));
+    } else if step < 0 {
+        let range = end.map_or(0, |at| bound(at, 1))..start.map_or(elements.len(), |at| bound(at, 1));
+        range.rev().step_by(stride).for_each(|at| next(elements[at]));
+    }
+}
+
+impl Function {
+    fn apply<'a>(self, value: Value<'a>, found: &mut dyn FnMut(Match<'a>)) {
+        let numbers = value.children().filter(|child| child.kind() == Kind::Number);
+        let numbers = numbers.filter_map(|number| number.scalar()?.parse::<f64>().ok());
+        let total = || numbers.clone().reduce(|a, b| a + b);
+        let number = match self {
+            Self::Length => return length(value).into_iter().for_each(|count| found(Match::Count(count))),
+            Self::Keys if value.kind() == Kind::Object => {
+                return value.children().for_each(|member| found(Match::Key(member.key())));
+            }
+            Self::Keys => None,
+            Self::Min => numbers.reduce(f64::min),
+            Self::Max => numbers.reduce(f64::max),
+            Self::Sum => total(),
+            Self::Average => total().map(|sum| sum / numbers.count() as f64),
+        };
+        number.into_iter().for_each(|number| found(Match::Number(number)));
+    }
+}
+
+pub(crate) fn length(value: Value) -> Option<usize> {
+    match value.kind() {
+        Kind::Array | Kind::Object => Some(value.children().count()),
+        Kind::String => value.scalar().map(|text| text.chars().count()),
+        _ => None,
+    }
+}
