@@ -1,0 +1,129 @@
+//! Makes valid IRIs from any text (RFC 3987).
+
+/// ASCII that may stand anywhere after the authority and that normalising leaves alone.
+const SAFE: [bool; 256] = ascii_set(b"-._~!$*+;=:@/");
+/// ASCII that may stand anywhere in a prefixed name's local part, but first or last.
+const LOCAL: [bool; 256] = ascii_set(b"-_.%");
+
+const fn ascii_set(signs: &[u8]) -> [bool; 256] {
+    let mut set = [false; 256];
+    let mut at = 0;
+    while at < 128 {
+        set[at] = (at as u8).is_ascii_alphanumeric();
+        at += 1;
+    }
+    at = 0;
+    while at < signs.len() {
+        set[signs[at] as usize] = true;
+        at += 1;
+    }
+    set
+}
+
+/// Whether `text` is an absolute IRI.
+pub fn check(text: &str) -> Result<(), String> {
+    oxiri::Iri::parse(text).map(drop).map_err(|error| error.to_string())
+}
+
+/// Whether all of `text` is an `http` or `https` IRI with a host.
+#[inline]
+pub fn is_web_address(text: &str) -> bool {
+    let has_scheme = |scheme: &str| text.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme));
+    matches!(text.as_bytes().first(), Some(b'h' | b'H'))
+        && (has_scheme("http://") || has_scheme("https://"))
+        && oxiri::Iri::parse(text).is_ok_and(|iri| iri.authority().is_some_and(|host| !host.is_empty()))
+}
+
+/// Whether Turtle can write `local` after a prefix with no escape.
+#[inline]
+pub(crate) fn is_plain_local(local: &str) -> bool {
+    let bytes = local.as_bytes();
+    bytes.iter().all(|&byte| LOCAL[byte as usize]) && !matches!(bytes, [b'-' | b'.', ..] | [.., b'.'])
+}
+
+/// The start of an IRI, to which values are appended.
+#[derive(Debug, Clone)]
+pub struct Stem {
+    text: String,
+    in_query: bool,
+    in_fragment: bool,
+    /// Whether the scheme or host is unfinished, so that escaping alone cannot make the IRI valid.
+    is_open: bool,
+}
+
+impl Stem {
+    pub fn new(text: &str) -> Self {
+        let in_fragment = text.contains('#');
+        let in_query = text.contains('?') && !in_fragment;
+        let is_closed = oxiri::Iri::parse(text).is_ok_and(|iri| {
+            let past_host =
+                if iri.authority().is_some() { !iri.path().is_empty() } else { !matches!(iri.path(), "" | "/") };
+            past_host || in_query || in_fragment
+        });
+        Self { text: text.to_owned(), in_query, in_fragment, is_open: !is_closed }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether an IRI made from this stem must still pass [`check`].
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// Gives the pieces of the IRI for `value`, the stem first.
+    #[inline]
+    pub fn extend(&self, value: &str, normalise: bool, push: &mut impl FnMut(&str)) {
+        push(&self.text);
+        let (mut in_query, mut in_fragment) = (self.in_query, self.in_fragment);
+        let mut rest = value;
+        loop {
+            let (safe, others) =
+                rest.split_at(rest.bytes().position(|byte| !SAFE[byte as usize]).unwrap_or(rest.len()));
+            push(safe);
+            let Some(c) = others.chars().next() else {
+                return;
+            };
+            let (sign, after) = others.split_at(c.len_utf8());
+            rest = after;
+            match c {
+                '&' if normalise && after.starts_with("quot;") => rest = &after["quot;".len()..],
+                ' ' | '\t'..='\r' | ',' | '(' | ')' | '\'' if normalise => push("_"),
+                '&' | ',' | '(' | ')' | '\'' => push(sign),
+                '?' => {
+                    in_query = !in_fragment;
+                    push(sign);
+                }
+                '#' if !in_fragment => {
+                    (in_query, in_fragment) = (false, true);
+                    push(sign);
+                }
+                '%' if after.as_bytes().get(..2).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit)) => {
+                    push(sign)
+                }
+                _ if is_international(c) || in_query && is_private(c) => push(sign),
+                _ => sign.bytes().for_each(|byte| percent_encode(byte, push)),
+            }
+        }
+    }
+}
+
+fn percent_encode(byte: u8, push: &mut impl FnMut(&str)) {
+    push("%");
+    for digit in [byte >> 4, byte & 15].map(usize::from) {
+        push(&"0123456789ABCDEF"[digit..=digit]);
+    }
+}
+
+/// `ucschar`
+fn is_international(c: char) -> bool {
+    let code = c as u32;
+    matches!(code, 0xA0..=0xD7FF | 0xF900..=0xFDCF | 0xFDF0..=0xFFEF)
+        || matches!(code, 0x1_0000..=0xD_FFFD | 0xE_1000..=0xE_FFFD) && code & 0xFFFF <= 0xFFFD
+}
+
+/// `iprivate`
+fn is_private(c: char) -> bool {
+    matches!(c as u32, 0xE000..=0xF8FF | 0xF_0000..=0xF_FFFD | 0x10_0000..=0x10_FFFD)
+}

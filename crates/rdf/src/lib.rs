@@ -1,0 +1,24 @@
+//! Writes RDF quickly, and each triple once.
+//!
+//! Workers spell triples into [`Block`]s, each triple with a fingerprint. A [`GraphWriter`] takes
+//! the blocks in order, drops the triples it has seen, and hands the rest to an [`Output`].
+//! The [`conveyor`] runs those steps on several threads and keeps the order.
+
+mod block;
+pub mod conveyor;
+mod format;
+pub mod iri;
+mod output;
+mod packed;
+mod sieve;
+mod spool;
+mod term;
+mod writer;
+
+pub use block::{Block, Entry, Mark, Syntax};
+pub use format::Format;
+pub use output::{Output, Quads, declare_prefix, to_file, to_stream};
+pub use sieve::Sieve;
+pub use spool::scratch_file;
+pub use term::{Iri, Name, Prefix, Term};
+pub use writer::{GraphWriter, Printer};
