@@ -1,0 +1,163 @@
+//! The functions that need no script.
+
+use std::cmp::Ordering;
+
+use bumpalo::Bump;
+use ehri_kg_syntax::ast::Comparator;
+use jiff::fmt::strtime::BrokenDownTime;
+use regex::Regex;
+use sha2::{Digest, Sha256};
+
+use crate::diagnostic::excerpt;
+
+/// Each name with its parameters. Those in quotes must be written as strings in the mapping.
+pub const SIGNATURES: &[(&str, &[&str])] = &[
+    ("lower", &["text"]),
+    ("upper", &["text"]),
+    ("capitalise", &["text"]),
+    ("trim", &["text"]),
+    ("hash", &["text"]),
+    ("isUrl", &["text"]),
+    ("split", &["text", "separator"]),
+    ("removePrefix", &["text", "prefix"]),
+    ("removeSuffix", &["text", "suffix"]),
+    ("startsWith", &["text", "prefix"]),
+    ("endsWith", &["text", "suffix"]),
+    ("contains", &["text", "part"]),
+    ("replace", &["text", "old", "new"]),
+    ("matches", &["text", "\"pattern\""]),
+    ("extract", &["text", "\"pattern\""]),
+    ("replaceAll", &["text", "\"pattern\"", "new"]),
+    ("date", &["text", "from"]),
+    ("date", &["text", "from", "to"]),
+    ("default", &["value", "fallback"]),
+    ("exists", &["value"]),
+];
+
+pub enum Builtin {
+    Lower,
+    Upper,
+    Capitalise,
+    Trim,
+    Hash,
+    IsUrl,
+    Split,
+    RemovePrefix,
+    RemoveSuffix,
+    StartsWith,
+    EndsWith,
+    Contains,
+    Replace,
+    Matches(Regex),
+    Extract(Regex),
+    ReplaceAll(Regex),
+    Date,
+}
+
+impl Builtin {
+    /// `pattern` is the second argument, if that is a string.
+    pub fn new(name: &str, pattern: Option<&str>) -> Result<Self, String> {
+        let regex = || {
+            let pattern = pattern.ok_or_else(|| format!("the pattern of `{name}` must be a string in quotes"))?;
+            Regex::new(pattern).map_err(|error| error.to_string())
+        };
+        Ok(match name {
+            "lower" => Self::Lower,
+            "upper" => Self::Upper,
+            "capitalise" => Self::Capitalise,
+            "trim" => Self::Trim,
+            "hash" => Self::Hash,
+            "isUrl" => Self::IsUrl,
+            "split" => Self::Split,
+            "removePrefix" => Self::RemovePrefix,
+            "removeSuffix" => Self::RemoveSuffix,
+            "startsWith" => Self::StartsWith,
+            "endsWith" => Self::EndsWith,
+            "contains" => Self::Contains,
+            "replace" => Self::Replace,
+            "matches" => Self::Matches(regex()?),
+            "extract" => Self::Extract(regex()?),
+            "replaceAll" => Self::ReplaceAll(regex()?),
+            "date" => Self::Date,
+            _ => return Err(format!("`{name}` can only be used in an IF")),
+        })
+    }
+
+    /// `arguments` has the length of a signature.
+    pub fn apply<'a>(&self, arguments: &[&'a str], arena: &'a Bump, results: &mut Vec<&'a str>) -> Result<(), String> {
+        let text = arguments[0];
+        let [second, third] = [1, 2].map(|at| arguments.get(at).copied().unwrap_or_default());
+        let keep = |made: &str| &*arena.alloc_str(made);
+        results.push(match self {
+            Self::Lower => keep(&text.to_lowercase()),
+            Self::Upper => keep(&text.to_uppercase()),
+            Self::Capitalise => {
+                let (first, rest) = text.split_at(text.ceil_char_boundary(1));
+                keep(&(first.to_uppercase() + rest))
+            }
+            Self::Trim => text.trim(),
+            Self::Hash => keep(&hex::encode(Sha256::digest(text))),
+            Self::IsUrl => truth(ehri_kg_rdf::iri::is_web_address(text)),
+            Self::Split => {
+                results.extend(text.split(second).filter(|part| !part.is_empty()));
+                return Ok(());
+            }
+            Self::RemovePrefix => text.strip_prefix(second).unwrap_or(text),
+            Self::RemoveSuffix => text.strip_suffix(second).unwrap_or(text),
+            Self::StartsWith => truth(text.starts_with(second)),
+            Self::EndsWith => truth(text.ends_with(second)),
+            Self::Contains => truth(text.contains(second)),
+            Self::Replace => keep(&text.replace(second, third)),
+            Self::Matches(pattern) => truth(pattern.is_match(text)),
+            Self::Extract(pattern) => {
+                let group = usize::from(pattern.captures_len() > 1);
+                results
+                    .extend(pattern.captures_iter(text).filter_map(|found| found.get(group)).map(|part| part.as_str()));
+                return Ok(());
+            }
+            Self::ReplaceAll(pattern) => keep(&pattern.replace_all(text, third)),
+            Self::Date => keep(&reformat_date(text, second, arguments.get(2).unwrap_or(&"%Y-%m-%d"))?),
+        });
+        Ok(())
+    }
+}
+
+pub fn truth(holds: bool) -> &'static str {
+    if holds { "true" } else { "false" }
+}
+
+/// `from` may list several formats, parted by `|`. A text that two of them read differently is refused.
+fn reformat_date(text: &str, from: &str, to: &str) -> Result<String, String> {
+    let read = |format: &str| {
+        let time = BrokenDownTime::parse(format, text.trim()).ok()?;
+        let is_whole_date = time.year().is_some() && time.month().is_some() && time.day().is_some();
+        (!is_whole_date || time.to_date().is_ok()).then_some(time)
+    };
+    let mut results = from.split('|').filter_map(read).map(|time| time.to_string(to));
+    let first = results.next().ok_or_else(|| format!("`date` cannot read {} as {from}", excerpt(text)))?;
+    let first = first.map_err(|error| format!("`date` cannot write {} as {to}: {error}", excerpt(text)))?;
+    match results.flatten().find(|other| *other != first) {
+        Some(other) => Err(format!("`date` can read {} as {first} or as {other}", excerpt(text))),
+        None => Ok(first),
+    }
+}
+
+/// Equality is of the exact text, since `007` and `7` are different identifiers. Order is numeric for two numbers.
+pub fn compare(comparator: Comparator, left: &str, right: &str) -> bool {
+    let number = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
+    let order = || match (left.parse::<i128>(), right.parse::<i128>()) {
+        (Ok(left), Ok(right)) => left.cmp(&right),
+        _ => number(left)
+            .zip(number(right))
+            .and_then(|(left, right)| left.partial_cmp(&right))
+            .unwrap_or_else(|| left.cmp(right)),
+    };
+    match comparator {
+        Comparator::Equal => left == right,
+        Comparator::NotEqual => left != right,
+        Comparator::Less => order() == Ordering::Less,
+        Comparator::LessOrEqual => order() != Ordering::Greater,
+        Comparator::Greater => order() == Ordering::Greater,
+        Comparator::GreaterOrEqual => order() != Ordering::Less,
+    }
+}

@@ -1,0 +1,186 @@
+//! Resolves an expression into branches: one for each place its values can come from.
+
+use std::collections::BTreeSet;
+
+use ehri_kg_syntax::Span;
+use ehri_kg_syntax::ast::{Expression, ExpressionKind, Word};
+
+use super::{Compiled, Compiler};
+use crate::plan::{Callee, LevelId, Node};
+
+/// How deep expressions may nest, counting those they name.
+const MAX_DEPTH: usize = 200;
+
+#[derive(Clone)]
+pub struct Branch {
+    pub node: Node,
+    /// The levels of the row that the values are at: at most one in each tree of levels.
+    pub rows: Vec<LevelId>,
+    /// The joins that the values are read through.
+    pub joins: BTreeSet<usize>,
+    /// Whether its rows come from unrelated iterators, paired by position.
+    pub zipped: bool,
+}
+
+impl Branch {
+    pub fn new(node: Node, row: Option<LevelId>) -> Self {
+        Self { node, rows: row.into_iter().collect(), joins: BTreeSet::new(), zipped: false }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Values {
+    pub branches: Vec<Branch>,
+    /// The top levels that the expression ranges over, with those that lack the field.
+    pub scope: BTreeSet<LevelId>,
+}
+
+impl Values {
+    pub fn constant(node: Node) -> Self {
+        Self { branches: vec![Branch::new(node, None)], scope: BTreeSet::new() }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.branches.extend(other.branches);
+        self.scope.extend(other.scope);
+    }
+
+    pub fn wrap(mut self, wrapper: impl Fn(Box<Node>) -> Node) -> Self {
+        self.branches =
+            self.branches.into_iter().map(|branch| Branch { node: wrapper(Box::new(branch.node)), ..branch }).collect();
+        self
+    }
+}
+
+/// What is asked of the iterators in an expression: `e.j.a` asks `e` for `j.a`.
+#[derive(Clone, Default)]
+pub struct Request<'a> {
+    /// Each name, and whether it ends the path that it was written in.
+    pub names: Vec<(&'a Word, bool)>,
+    /// Asks for the row's position, counted from this number, in place of a field's values.
+    pub position: Option<usize>,
+}
+
+impl Request<'_> {
+    pub fn rows() -> Self {
+        Self { names: Vec::new(), position: Some(0) }
+    }
+}
+
+impl<'a> Compiler<'a, '_> {
+    pub(super) fn values(&mut self, expression: &'a Expression) -> Compiled<Values> {
+        self.resolve(expression, &Request::default())
+    }
+
+    pub(super) fn resolve(&mut self, expression: &'a Expression, request: &Request<'a>) -> Compiled<Values> {
+        self.spend(1, expression.span)?;
+        if self.depth >= MAX_DEPTH {
+            return Err(self
+                .log
+                .error(expression.span, format!("expressions nest deeper than the limit of {MAX_DEPTH}")));
+        }
+        self.depth += 1;
+        let values = self.resolve_kind(expression, request);
+        self.depth -= 1;
+        values
+    }
+
+    fn resolve_kind(&mut self, expression: &'a Expression, request: &Request<'a>) -> Compiled<Values> {
+        let span = expression.span;
+        match &expression.kind {
+            ExpressionKind::Text(text) => Ok(Values::constant(Node::Text(text.as_str().into()))),
+            ExpressionKind::Path(path) => self.reference(path, request),
+            ExpressionKind::Call(path, arguments) => self.call(path, arguments, request, span),
+            ExpressionKind::Sum(operands) => {
+                let operands = self.resolve_each(operands, request)?;
+                self.combine(operands, span, Node::Sum)
+            }
+            ExpressionKind::Comparison(comparator, sides) => {
+                let sides = self.resolve_each(&sides[..], request)?;
+                self.combine(sides, span, |nodes| Node::Call(Callee::Compare(*comparator), nodes))
+            }
+            ExpressionKind::Union(members) => {
+                let mut all = Values::default();
+                self.resolve_each(members, request)?.into_iter().for_each(|member| all.add(member));
+                Ok(all)
+            }
+            ExpressionKind::Matching(value, name) => {
+                let values = self.resolve(value, request);
+                let matchers = &self.declared.matchers;
+                let matcher = *matchers
+                    .get(&*name.text)
+                    .ok_or_else(|| self.log.unknown("MATCHER", name, matchers.keys().copied()))?;
+                Ok(values?.wrap(|node| Node::Match(matcher, node)))
+            }
+            ExpressionKind::Join(parts) => self.join(parts, request, span),
+            ExpressionKind::Substitution(parts) => self.substitution(parts, request),
+            ExpressionKind::Not(_) | ExpressionKind::All(_) | ExpressionKind::Any(_) => {
+                Err(self.log.error(span, "AND, OR and NOT can only be used in an IF"))
+            }
+        }
+    }
+
+    /// Resolves them all before it fails, so that each one's faults are reported.
+    pub(super) fn resolve_each(
+        &mut self,
+        expressions: &'a [Expression],
+        request: &Request<'a>,
+    ) -> Compiled<Vec<Values>> {
+        let all: Vec<_> = expressions.iter().map(|expression| self.resolve(expression, request)).collect();
+        all.into_iter().collect()
+    }
+
+    /// One branch for each choice of a branch from every operand whose rows can meet.
+    pub(super) fn combine(
+        &mut self,
+        operands: Vec<Values>,
+        span: Span,
+        make: impl Fn(Vec<Node>) -> Node,
+    ) -> Compiled<Values> {
+        let mut choices = vec![(Branch::new(Node::Sum(Vec::new()), None), Vec::new())];
+        let mut scope = BTreeSet::new();
+        for operand in operands {
+            let is_unrelated = scope.is_disjoint(&operand.scope);
+            let mut longer = Vec::new();
+            for (so_far, nodes) in &choices {
+                for branch in &operand.branches {
+                    self.spend(branch.node.size() + nodes.iter().map(Node::size).sum::<usize>(), span)?;
+                    if let Some(met) = self.meet(so_far, branch, is_unrelated) {
+                        longer.push((met, [&nodes[..], std::slice::from_ref(&branch.node)].concat()));
+                    }
+                }
+            }
+            choices = longer;
+            scope.extend(operand.scope);
+        }
+        Ok(Values {
+            branches: choices.into_iter().map(|(branch, nodes)| Branch { node: make(nodes), ..branch }).collect(),
+            scope,
+        })
+    }
+
+    /// The row at which both branches have values, if there can be one.
+    fn meet(&self, left: &Branch, right: &Branch, may_zip: bool) -> Option<Branch> {
+        let plan = &self.plan;
+        let mut met = Branch { joins: &left.joins | &right.joins, zipped: left.zipped || right.zipped, ..left.clone() };
+        for &level in &right.rows {
+            match met.rows.iter_mut().find(|other| plan.levels[**other].top == plan.levels[level].top) {
+                Some(other) if plan.encloses(*other, level) => *other = level,
+                Some(other) if plan.encloses(level, *other) => {}
+                Some(_) => return None,
+                None => met.rows.push(level),
+            }
+        }
+        if plan.route(&[], &met).is_none() {
+            met.zipped = may_zip.then_some(true)?;
+        }
+        Some(met)
+    }
+
+    /// Finds unknown names in expressions that no shape uses.
+    pub(super) fn check_expressions(&mut self) {
+        for expression in self.declared.expressions.values() {
+            let _ = self.resolve(expression, &Request::rows());
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Compiles `prefix:[value IF condition] annotation` for the rows that use it.
+
+use std::sync::Arc;
+
+use ehri_kg_rdf::iri::{self, Stem};
+use ehri_kg_rdf::{Name, Prefix};
+use ehri_kg_syntax::ast::{self, Annotation, Constant, Expression, ExpressionKind, Generated, Word};
+
+use super::expression::{Branch, Values};
+use super::{Compiled, Compiler};
+use crate::plan::{Condition, Kind, LevelId, Maker, Namespace, Node, Plan, Read};
+use crate::spelling::Spelling;
+
+/// A subject or object with its names resolved, before it is known which rows it is read from.
+#[derive(Clone)]
+pub struct Pattern {
+    pub values: Values,
+    pub test: Option<Test>,
+    pub form: Form,
+}
+
+#[derive(Clone)]
+pub enum Test {
+    True(Values),
+    Exists(Values),
+    Not(Box<Test>),
+    All(Vec<Test>),
+    Any(Vec<Test>),
+}
+
+#[derive(Clone)]
+pub enum Form {
+    Known(Kind),
+    TaggedBy(Box<Pattern>),
+    TypedBy(Box<Pattern>),
+}
+
+impl<'a> Compiler<'a, '_> {
+    pub(super) fn name(&mut self, constant: &Constant) -> Compiled<Name> {
+        let namespace = constant.prefix.as_ref().map_or(Ok(""), |prefix| self.namespace(prefix))?;
+        let text = format!("{namespace}{}", constant.local);
+        iri::check(&text)
+            .map_err(|cause| self.log.error(constant.span, format!("<{text}> is not an absolute IRI: {cause}")))?;
+        Ok(Name::new(&text, &self.declared.prefixes))
+    }
+
+    fn namespace(&mut self, prefix: &Word) -> Compiled<&'a str> {
+        let namespaces = &self.declared.namespaces;
+        namespaces
+            .get(&*prefix.text)
+            .copied()
+            .ok_or_else(|| self.log.unknown("PREFIX", prefix, namespaces.keys().copied()))
+    }
+
+    pub(super) fn pattern(&mut self, node: &'a ast::Node, annotation: Option<&'a Annotation>) -> Compiled<Pattern> {
+        let generated = match node {
+            ast::Node::Generated(generated) => generated,
+            ast::Node::Constant(constant) => {
+                let form = Form::Known(Kind::Constant(Arc::new(self.name(constant)?)));
+                return Ok(Pattern { values: Values::constant(Node::Text("".into())), test: None, form });
+            }
+        };
+        let (pattern, form) =
+            (self.generated(generated), annotation.map(|annotation| self.annotation(annotation)).transpose());
+        match (pattern?, form?) {
+            (pattern, Some(form)) if generated.prefix.is_none() => Ok(Pattern { form, ..pattern }),
+            (pattern, form) => {
+                if form.is_some() {
+                    self.log.warn(
+                        generated.span,
+                        "the prefix makes this an IRI, so its language tag or datatype is not used",
+                    );
+                }
+                Ok(pattern)
+            }
+        }
+    }
+
+    fn generated(&mut self, generated: &'a Generated) -> Compiled<Pattern> {
+        let kind = generated.prefix.as_ref().map_or(Ok(Kind::Bare), |prefix| self.prefixed(prefix));
+        let values = self.values(&generated.value);
+        let test = generated.condition.as_ref().map(|condition| self.test(condition)).transpose();
+        Ok(Pattern { values: values?, test: test?, form: Form::Known(kind?) })
+    }
+
+    fn prefixed(&mut self, prefix: &Word) -> Compiled<Kind> {
+        if prefix.text == "_:" {
+            return Ok(Kind::Blank);
+        }
+        let namespace = self.namespace(prefix)?;
+        if !namespace.is_empty()
+            && let Err(cause) = iri::check(namespace)
+        {
+            return Err(self.log.error(
+                prefix.span,
+                format!("`{}` stands for <{namespace}>, which is not an absolute IRI: {cause}", prefix.text),
+            ));
+        }
+        Ok(Kind::Iri(Namespace { stem: Stem::new(namespace), prefix: Prefix::new(&prefix.text, namespace) }))
+    }
+
+    fn annotation(&mut self, annotation: &'a Annotation) -> Compiled<Form> {
+        Ok(match annotation {
+            Annotation::Tag(tag) => {
+                oxilangtag::LanguageTag::parse(&*tag.text)
+                    .map_err(|cause| self.log.error(tag.span, format!("this is not a language tag: {cause}")))?;
+                Form::Known(Kind::Tagged(tag.text.as_str().into()))
+            }
+            Annotation::Language(generated) => Form::TaggedBy(Box::new(self.generated(generated)?)),
+            Annotation::Datatype(ast::Node::Constant(constant)) => {
+                let datatype = self.name(constant)?;
+                let spelling = Spelling::of(datatype.as_str());
+                Form::Known(Kind::Typed(Arc::new(datatype), spelling))
+            }
+            Annotation::Datatype(ast::Node::Generated(generated)) => {
+                Form::TypedBy(Box::new(self.generated(generated)?))
+            }
+        })
+    }
+
+    fn test(&mut self, condition: &'a Expression) -> Compiled<Test> {
+        let mut each = |parts: &'a [Expression]| {
+            parts.iter().map(|part| self.test(part)).collect::<Vec<_>>().into_iter().collect()
+        };
+        match &condition.kind {
+            ExpressionKind::All(parts) => Compiled::map(each(parts), Test::All),
+            ExpressionKind::Any(parts) => Compiled::map(each(parts), Test::Any),
+            ExpressionKind::Not(inner) => Ok(Test::Not(Box::new(self.test(inner)?))),
+            ExpressionKind::Call(path, arguments)
+                if path.len() == 1 && self.builtin_name(&path[0], arguments.len(), condition.span)? == "exists" =>
+            {
+                self.values(&arguments[0]).map(Test::Exists)
+            }
+            _ => self.values(condition).map(Test::True),
+        }
+    }
+}
+
+impl Plan {
+    /// One maker for each branch of `pattern` that belongs to a row of `context`.
+    pub(super) fn makers(&self, context: &[LevelId], pattern: &Pattern) -> Vec<Maker> {
+        self.belonging(context, &pattern.values)
+            .into_iter()
+            .map(|(branch, read)| self.maker(context, pattern, branch, read))
+            .collect()
+    }
+
+    pub(super) fn maker(&self, outer: &[LevelId], pattern: &Pattern, branch: &Branch, read: Read) -> Maker {
+        let context = self.context_at(outer, branch);
+        let kind = match &pattern.form {
+            Form::Known(kind) => kind.clone(),
+            Form::TaggedBy(tag) => Kind::TaggedBy(self.makers(&context, tag)),
+            Form::TypedBy(datatype) => Kind::TypedBy(self.makers(&context, datatype)),
+        };
+        Maker { read, condition: pattern.test.as_ref().map(|test| self.condition(&context, test)), kind }
+    }
+
+    fn condition(&self, context: &[LevelId], test: &Test) -> Condition {
+        let each = |tests: &[Test]| tests.iter().map(|test| self.condition(context, test)).collect();
+        match test {
+            Test::True(values) => Condition::True(self.reads(context, values)),
+            Test::Exists(values) => Condition::Exists(self.reads(context, values)),
+            Test::Not(inner) => Condition::Not(Box::new(self.condition(context, inner))),
+            Test::All(tests) => Condition::All(each(tests)),
+            Test::Any(tests) => Condition::Any(each(tests)),
+        }
+    }
+}
+
+impl Condition {
+    /// Whether it reads only rows that are out of reach, and so is false for all data.
+    pub(super) fn never_holds(&self) -> bool {
+        match self {
+            Self::True(reads) | Self::Exists(reads) => reads.is_empty(),
+            Self::Not(_) => false,
+            Self::All(parts) => parts.iter().any(Self::never_holds),
+            Self::Any(parts) => parts.iter().all(Self::never_holds),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! A compiled mapping, and the ways to run it.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+
+use ehri_kg_rdf::{Format, Output, Prefix, Quads};
+use ehri_kg_syntax::Text;
+
+use crate::diagnostic::{Diagnostic, MappingError, RunError, Severity, suggest};
+use crate::location::{self, Files, LocalFiles, Location};
+use crate::options::Options;
+use crate::plan::Plan;
+use crate::report::Report;
+
+/// A mapping with every name resolved. Compile it once and run it any number of times, from any thread.
+pub struct Mapping {
+    text: Text,
+    plan: Plan,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Mapping {
+    /// Reads the mapping at a path or URL, or from standard input for `-`.
+    pub fn load(location: &str) -> Result<Self, MappingError> {
+        Self::load_from(location, &mut LocalFiles::default())
+    }
+
+    /// Like [`Self::load`], with every file read through `files`.
+    pub fn load_from(location: &str, files: &mut dyn Files) -> Result<Self, MappingError> {
+        Self::compile(files.read(location, "").map_err(MappingError::plain)?, files)
+    }
+
+    /// Compiles a mapping from its text. Relative paths in it start in the working directory.
+    pub fn parse(text: &str) -> Result<Self, MappingError> {
+        let file = ehri_kg_syntax::File { name: "mapping".into(), identity: String::new(), content: text.into() };
+        Self::compile(file, &mut LocalFiles::default())
+    }
+
+    fn compile(main: ehri_kg_syntax::File, files: &mut dyn Files) -> Result<Self, MappingError> {
+        let name = main.name.clone();
+        let (text, import_faults) = Text::assemble(main, &mut |file, target| files.read(target, &file.name));
+        let (document, syntax_faults) = ehri_kg_syntax::parse(&text);
+        // Without an import, every name that it declares would be an error too.
+        let (plan, mut diagnostics) = if import_faults.is_empty() {
+            crate::compile::compile(&text, &document, files)
+        } else {
+            (None, Vec::new())
+        };
+        let faults = import_faults.into_iter().chain(syntax_faults);
+        diagnostics
+            .extend(faults.map(|fault| Diagnostic::new(Severity::Error, fault.message, Some(text.place(fault.span)))));
+        diagnostics.sort_by_key(|diagnostic| {
+            diagnostic.place.as_ref().map(|place| (place.file.name.clone(), place.range.start))
+        });
+        let Some(plan) = plan.filter(|_| diagnostics.iter().all(|diagnostic| diagnostic.severity == Severity::Warning))
+        else {
+            return Err(MappingError(diagnostics));
+        };
+        if document.shapes.is_empty() {
+            diagnostics.push(Diagnostic::new(
+                Severity::Warning,
+                format!("{name} has no shape, so it gives no triple"),
+                None,
+            ));
+        }
+        Ok(Self { text, plan, warnings: diagnostics })
+    }
+
+    /// What is suspect in the mapping itself.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// What was suspect in a run, such as a field that matched nothing.
+    pub fn explain(&self, report: &Report) -> Vec<Diagnostic> {
+        report.warnings(&self.plan, &self.text)
+    }
+
+    /// The mapping with its imports pasted in.
+    pub fn text(&self) -> &str {
+        self.text.as_str()
+    }
+
+    /// The prefixes that Turtle output declares.
+    pub fn prefixes(&self) -> &[Prefix] {
+        &self.plan.prefixes
+    }
+
+    /// The names of the sources, in the order of their declaration.
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        self.plan.sources.iter().map(|source| source.name.as_str())
+    }
+
+    /// The local files that a source stands for now. `None` if it is something else, or missing.
+    pub fn files_of(&self, source: &str) -> Option<Vec<PathBuf>> {
+        let source = self.plan.sources.iter().find(|known| known.name == source)?;
+        let places = location::find(crate::read::file_part(&source.location), &source.declared_in).ok()?;
+        places.into_iter().map(|place| if let Location::Path(path) = place { Some(path) } else { None }).collect()
+    }
+
+    /// Gives each quad of the graph to `take`, once and in a fixed order.
+    pub fn for_each_quad(
+        &self,
+        options: &Options,
+        take: impl FnMut(oxrdf::QuadRef) + Send,
+    ) -> Result<Report, RunError> {
+        self.run(options, &mut Quads(take))
+    }
+
+    pub fn write(&self, options: &Options, format: Format, stream: impl Write + Send) -> Result<Report, RunError> {
+        self.check_format(format)?;
+        self.run(options, &mut *ehri_kg_rdf::to_stream(stream, format, self.prefixes())?)
+    }
+
+    /// Like [`Self::write`], and quicker past [`Options::memory`]. `file` must be empty, and open to read and write.
+    pub fn write_file(&self, options: &Options, format: Format, file: &mut File) -> Result<Report, RunError> {
+        self.check_format(format)?;
+        self.run(options, &mut *ehri_kg_rdf::to_file(file, format, self.prefixes())?)
+    }
+
+    /// Runs into any [`Output`]. See [`Self::check_format`].
+    pub fn run(&self, options: &Options, output: &mut dyn Output) -> Result<Report, RunError> {
+        if let Some((name, _)) = options.sources.iter().find(|(name, _)| self.sources().all(|known| known != *name)) {
+            return Err(MappingError::plain(format!(
+                "the mapping has no SOURCE `{name}`{}",
+                suggest(name, self.sources())
+            ))
+            .into());
+        }
+        crate::run::run(&self.plan, options, output)
+    }
+
+    /// Refuses a format that would lose the mapping's named graphs.
+    pub fn check_format(&self, format: Format) -> Result<(), MappingError> {
+        let Some(graph) = self.plan.first_graph.filter(|_| !format.holds_named_graphs()) else {
+            return Ok(());
+        };
+        let message = format!("{format} cannot hold a named graph; choose TriG, N-Quads or JSON-LD");
+        Err(MappingError(vec![Diagnostic::new(Severity::Error, message, Some(self.text.place(graph)))]))
+    }
+}

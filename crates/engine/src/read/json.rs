@@ -1,0 +1,174 @@
+//! Rows from JSON and JSON Lines.
+
+use ehri_kg_json::{Cutter, Document, KeyIndex, Kind, Match, Path, Value};
+use ehri_kg_rdf::conveyor::{Step, Submit};
+use ehri_kg_syntax::Fault;
+use ehri_kg_syntax::ast::Word;
+
+use super::Chunk;
+use super::input::{Bytes, Input};
+use super::piece::{Piece, Pieces, cut_after};
+use crate::diagnostic::RunError;
+use crate::location::decode;
+use crate::options::Options;
+use crate::plan::{LevelId, Plan};
+use crate::rows::{Batch, Rows};
+use crate::run::Run;
+
+pub struct Reader {
+    tops: Vec<(LevelId, Path)>,
+    /// For each level of the plan.
+    levels: Vec<Queries>,
+    /// Whether every query stays inside its row, so that rows can be parsed apart.
+    rows_are_separate: bool,
+}
+
+#[derive(Default)]
+struct Queries {
+    /// The level's fields, then its nested iterators.
+    paths: KeyIndex,
+    /// Whether a matched array is one row, because the fields pick its elements by position.
+    has_array_rows: bool,
+}
+
+impl Reader {
+    pub fn new(plan: &Plan, feed: usize) -> Result<Self, Vec<Fault>> {
+        let mut faults = Vec::new();
+        let mut parse = |query: &Word| {
+            query.text.parse::<Path>().map_err(|error| faults.push(Fault::new(query.span, error.to_string()))).ok()
+        };
+        let mut reader = Self {
+            tops: Vec::new(),
+            levels: plan.levels.iter().map(|_| Queries::default()).collect(),
+            rows_are_separate: true,
+        };
+        let mut misplaced = Vec::new();
+        for (at, level) in plan.levels.iter().enumerate().filter(|(_, level)| level.feed == feed) {
+            let queries = level
+                .fields
+                .iter()
+                .map(|field| &field.query)
+                .chain(level.children.iter().map(|&child| &plan.levels[child].query));
+            let paths: Vec<Path> = queries.filter_map(&mut parse).collect();
+            let Some(own) = parse(&level.query) else { continue };
+            if own.ends_in_function() {
+                misplaced.push(Fault::new(level.query.span, "a function gives values, not rows; use it in a FIELD"));
+            }
+            reader.rows_are_separate &= !own.filters_read_root() && !paths.iter().any(Path::leaves_row);
+            let has_array_rows = own.ends_in_selection() && paths.iter().any(Path::starts_with_position);
+            reader.levels[at] = Queries { paths: KeyIndex::new(paths), has_array_rows };
+            reader.tops.extend(level.parent.is_none().then_some((at, own)));
+        }
+        faults.extend(misplaced);
+        if faults.is_empty() { Ok(reader) } else { Err(faults) }
+    }
+
+    pub fn cut(
+        &self,
+        options: &Options,
+        input: &Input,
+        bytes: Bytes,
+        submit: &mut Submit<Chunk<'_>, RunError>,
+    ) -> Step<RunError> {
+        let mut pieces = Pieces::new(decode(bytes, options.encoding), input.name(), options);
+        let name = input.plain_name();
+        if name.ends_with(".jsonl") || name.ends_with(".ndjson") {
+            let line_end =
+                |text: &[u8], from: usize| memchr::memchr(b'\n', &text[from..]).map(|at| cut_after(from + at));
+            return pieces.cut(line_end, |piece| submit(Chunk::Json { piece, by_line: true }));
+        }
+        let start = pieces.peek(1024)?;
+        if name.ends_with(".json") && start.len() < 1024 && start.trim_ascii().is_empty() {
+            return Err(input.error("the file is empty").into());
+        }
+        let paths: Vec<&Path> = self.tops.iter().map(|(_, path)| path).filter(|_| self.rows_are_separate).collect();
+        let cutter = Cutter::new(&paths);
+        pieces.cut(|text, from| cutter.find(text, from), |piece| submit(Chunk::Json { piece, by_line: false }))
+    }
+
+    pub fn extract(&self, plan: &Plan, document: &Document, batch: &mut Batch) {
+        let mut members = vec![Vec::new(); plan.levels.len()];
+        for root in document.roots() {
+            let mut walker = Walker { reader: self, plan, root, batch, members: &mut members };
+            for (top, path) in &self.tops {
+                path.select(root, root, &mut |found| walker.rows(*top, None, found));
+            }
+        }
+    }
+}
+
+/// In JSON Lines each line is parsed alone, so that a broken one can be skipped.
+pub fn parse<'p>(run: &Run, piece: &'p Piece, by_line: bool) -> Result<Document<'p>, RunError> {
+    let text = piece.text()?;
+    if !by_line {
+        return Document::parse(text).map_err(|error| piece.error(error.offset, error));
+    }
+    let (mut document, mut start) = (Document::new(text), 0);
+    for line in text.split_inclusive('\n') {
+        if let Err(error) = document.add(start..start + line.trim_ascii_end().len()) {
+            run.skip_or_fail(
+                piece.error(error.offset, error.message.replace("the file ends", "the line ends")),
+                false,
+            )?;
+        }
+        start += line.len();
+    }
+    Ok(document)
+}
+
+struct Walker<'w, 'a> {
+    reader: &'w Reader,
+    plan: &'w Plan,
+    root: Value<'a>,
+    batch: &'w mut Batch,
+    /// For each level, the members of its current row that its queries start with.
+    members: &'w mut [Vec<Option<Value<'a>>>],
+}
+
+impl<'a> Walker<'_, 'a> {
+    fn rows(&mut self, level: LevelId, parent: Option<usize>, found: Match<'a>) {
+        match found {
+            Match::Value(array) if array.kind() == Kind::Array && !self.reader.levels[level].has_array_rows => {
+                array.children().for_each(|element| self.row(level, parent, element));
+            }
+            Match::Value(value) => self.row(level, parent, value),
+            _ => {}
+        }
+    }
+
+    fn row(&mut self, level: LevelId, parent: Option<usize>, value: Value<'a>) {
+        if value.kind() == Kind::Null {
+            return;
+        }
+        let (paths, mut members) = (&self.reader.levels[level].paths, std::mem::take(&mut self.members[level]));
+        paths.scan(value, &mut members);
+        let rows = &mut self.batch[level];
+        let width = rows.width;
+        for field in 0..width {
+            paths.select(field, self.root, value, &members, &mut |found| push_match(found, rows));
+            rows.end_field();
+        }
+        let row = rows.end_row(parent);
+        for (at, &child) in self.plan.levels[level].children.iter().enumerate() {
+            paths.select(width + at, self.root, value, &members, &mut |found| self.rows(child, Some(row), found));
+            self.batch[child].end_group();
+        }
+        self.members[level] = members;
+    }
+}
+
+#[inline]
+fn push_match(found: Match, rows: &mut Rows) {
+    match found {
+        Match::Value(value) => match (value.scalar(), value.kind()) {
+            (Some(text), _) => rows.value(text.as_bytes()),
+            (_, Kind::Array) => value.children().for_each(|element| push_match(Match::Value(element), rows)),
+            (_, Kind::Object) => rows.value(value.to_string().as_bytes()),
+            _ => {}
+        },
+        Match::Key(key) => rows.value(key.as_bytes()),
+        Match::Count(count) => rows.value(itoa::Buffer::new().format(count).as_bytes()),
+        // With a fraction even when whole, as ShExML gives it.
+        Match::Number(number) => rows.value(format!("{number:?}").as_bytes()),
+    }
+}

@@ -1,0 +1,150 @@
+//! Decides whether a document can be cut between its records, and finds the cuts.
+//!
+//! Each piece repeats the prolog and the opening tags around the cut, so it is a document too.
+
+use std::ops::Range;
+
+use ehri_kg_json::Cut;
+
+use super::markup::{MAX_NESTING, Tag, local_name, name, tags};
+use super::path::{Path, Step};
+use crate::plan::{LevelId, Plan};
+
+/// The elements that one iterator's rows are in.
+pub enum Record {
+    /// `/a/b`, with `None` for `*`.
+    At(Vec<Option<String>>),
+    /// `//b`
+    Named(String),
+}
+
+/// `None` unless every query is known to stay inside a record or to read only the attributes around it.
+pub fn records(plan: &Plan, feed: usize) -> Option<Vec<Record>> {
+    plan.feeds[feed]
+        .tops
+        .iter()
+        .map(|&top| record(&plan.levels[top].query.text).filter(|_| stays_inside(plan, top, 0)))
+        .collect()
+}
+
+fn record(query: &str) -> Option<Record> {
+    let (plain, tested) = query.split_at(query.find('[').unwrap_or(query.len()));
+    if !tested.is_empty() && !tests_one_record(tested) {
+        return None;
+    }
+    let mut steps = Path::parse(plain)?.steps;
+    if steps.contains(&Step::Parent) {
+        return None;
+    }
+    steps.truncate(steps.iter().rposition(|step| matches!(step, Step::Child(_)))? + 1);
+    let names: Vec<_> =
+        steps.iter().map(|step| if let Step::Child(name) = step { name.local.clone() } else { None }).collect();
+    if steps.contains(&Step::Descendants) {
+        names.into_iter().next_back()?.map(Record::Named)
+    } else {
+        Some(Record::At(names))
+    }
+}
+
+/// Whether `[test]/rest` needs no other record. A number as the test would be a position among them all.
+fn tests_one_record(query: &str) -> bool {
+    let Some((test, rest)) = query[1..].split_once(']') else {
+        return false;
+    };
+    let is_call = ["contains(", "starts-with(", "not("].iter().any(|start| test.starts_with(start));
+    let is_comparison = test.contains(['=', '<', '>'])
+        && !test.trim_start().starts_with("if")
+        && !test.contains(['$', '['])
+        && !test.contains("=>");
+    (is_call || is_comparison || Path::parse(test).is_some())
+        && !["position(", "last("].iter().any(|count| test.contains(count))
+        && Path::parse(&format!(".{rest}")).is_some()
+        && looks_only_down(query)
+}
+
+/// Whether the queries under `level`, whose rows are `depth` or more below their record, stay inside it.
+fn stays_inside(plan: &Plan, level: LevelId, depth: usize) -> bool {
+    let level = &plan.levels[level];
+    let reads_outer_attribute = |query: &str| {
+        Path::parse(query).is_some_and(|path| {
+            !path.is_absolute && matches!(path.steps.split_last(), Some((Step::Attribute(_), up)) if up.iter().all(|step| *step == Step::Parent))
+        })
+    };
+    level
+        .fields
+        .iter()
+        .all(|field| depth_after(&field.query.text, depth).is_some() || reads_outer_attribute(&field.query.text))
+        && level.children.iter().all(|&child| {
+            depth_after(&plan.levels[child].query.text, depth).is_some_and(|depth| stays_inside(plan, child, depth))
+        })
+}
+
+/// The least depth at which a query from `depth` ends. `None` if it may leave the record.
+fn depth_after(query: &str, depth: usize) -> Option<usize> {
+    let Some(path) = Path::parse(query) else {
+        return looks_only_down(query).then_some(depth);
+    };
+    path.steps.iter().try_fold((!path.is_absolute).then_some(depth)?, |depth, step| match step {
+        Step::Parent => depth.checked_sub(1),
+        Step::Descendants => Some(depth),
+        _ => Some(depth + 1),
+    })
+}
+
+/// Errs towards `false`, which only costs memory.
+fn looks_only_down(query: &str) -> bool {
+    let code: String = query.split(['"', '\'']).step_by(2).collect::<Vec<_>>().join("''");
+    let has_both_quotes = query.contains('"') && query.contains('\'');
+    let code = if has_both_quotes { query } else { &code };
+    let outward = ["..", "::", "root(", "id(", "idref(", "path(", "lookup(", "#"];
+    let starts_at_root = code
+        .match_indices('/')
+        .any(|(at, _)| !code[..at].ends_with(|c: char| c.is_alphanumeric() || "_-.*])/".contains(c)));
+    !starts_at_root && !outward.iter().any(|sign| code.contains(sign))
+}
+
+impl Record {
+    fn is_among<'n>(&self, mut open: impl ExactSizeIterator<Item = &'n [u8]>) -> bool {
+        match self {
+            Self::Named(wanted) => open.any(|name| name == wanted.as_bytes()),
+            Self::At(path) => {
+                open.len() >= path.len()
+                    && path
+                        .iter()
+                        .zip(open)
+                        .all(|(wanted, name)| wanted.as_ref().is_none_or(|wanted| wanted.as_bytes() == name))
+            }
+        }
+    }
+}
+
+/// The first place at or after `from` that follows an element and is inside no record.
+pub fn find_cut(text: &[u8], from: usize, records: &[Record]) -> Option<Cut> {
+    let mut open: Vec<Range<usize>> = Vec::new();
+    for (tag, span) in tags(text) {
+        let gap = span.end..span.end;
+        match tag {
+            // Too deep: handing over what there is lets the parser say so.
+            Tag::Open if open.len() > MAX_NESTING => return Some(Cut { gap, ..Cut::default() }),
+            Tag::Open => open.push(span),
+            Tag::Close => drop(open.pop()),
+            _ => {}
+        }
+        let names = || open.iter().map(|span| local_name(&text[span.clone()]));
+        if gap.start >= from
+            && matches!(tag, Tag::Close | Tag::Empty)
+            && let Some(root) = open.first()
+            && !records.iter().any(|record| record.is_among(names()))
+        {
+            let opening = std::iter::once(0..root.start)
+                .chain(open.iter().cloned())
+                .flat_map(|span| &text[span])
+                .copied()
+                .collect();
+            let closing =
+                open.iter().rev().flat_map(|span| [b"</", name(&text[span.clone()]), b">"].concat()).collect();
+            return Some(Cut { gap, closing, opening });
+        }
+    }
+    None
+}

@@ -1,0 +1,184 @@
+//! Rows and indexes that a join needs whole: in memory within a budget, and in mapped files past it.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use bytemuck::Pod;
+use memmap2::MmapMut;
+
+use crate::rows::{Rows, View, as_text};
+
+const WRITE_BYTES: usize = 1 << 18;
+
+pub struct Budget<'a> {
+    pub left: usize,
+    pub folder: &'a Path,
+}
+
+/// A list that is filled, then sealed, and only then read or changed.
+pub struct List<T> {
+    items: Vec<T>,
+    file: Option<File>,
+    mapped: Option<MmapMut>,
+    len: usize,
+}
+
+impl<T: Pod> List<T> {
+    pub fn new() -> Self {
+        Self { items: Vec::new(), file: None, mapped: None, len: 0 }
+    }
+
+    pub fn zeros(len: usize, budget: &mut Budget) -> io::Result<Self> {
+        let mut list = Self::new();
+        for start in (0..len).step_by(WRITE_BYTES) {
+            list.extend(std::iter::repeat_n(T::zeroed(), WRITE_BYTES.min(len - start)), budget)?;
+        }
+        list.seal()?;
+        Ok(list)
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn extend(&mut self, items: impl ExactSizeIterator<Item = T>, budget: &mut Budget) -> io::Result<()> {
+        self.len += items.len();
+        if self.file.is_none() {
+            // Half as much again allows for the copy that a growing vector makes.
+            let cost = |items: usize| items * size_of::<T>() * 3 / 2;
+            match budget.left.checked_sub(cost(items.len())) {
+                Some(left) => budget.left = left,
+                None => {
+                    budget.left += size_of_val(&self.items[..]);
+                    self.file = Some(ehri_kg_rdf::scratch_file(budget.folder)?);
+                }
+            }
+        }
+        self.items.extend(items);
+        if size_of_val(&self.items[..]) >= WRITE_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file
+            .as_ref()
+            .map_or(Ok(()), |mut file| file.write_all(bytemuck::cast_slice(&std::mem::take(&mut self.items))))
+    }
+
+    pub fn seal(&mut self) -> io::Result<()> {
+        self.flush()?;
+        // SAFETY: the file has no name, so nothing else can change it while it is mapped.
+        self.mapped = self.file.take().map(|file| unsafe { MmapMut::map_mut(&file) }).transpose()?;
+        Ok(())
+    }
+
+    pub fn as_slice(&self) -> &[T] {
+        self.mapped.as_ref().map_or(&self.items, |bytes| bytemuck::cast_slice(bytes))
+    }
+
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        self.mapped.as_mut().map_or(&mut self.items, |bytes| bytemuck::cast_slice_mut(bytes))
+    }
+}
+
+/// All the [`Rows`] of a level.
+pub struct HeldRows {
+    width: usize,
+    len: usize,
+    text: List<u8>,
+    values: List<usize>,
+    cells: List<usize>,
+    parents: List<usize>,
+    groups: List<usize>,
+}
+
+impl HeldRows {
+    pub fn new(width: usize) -> Self {
+        Self {
+            width,
+            len: 0,
+            text: List::new(),
+            values: List::new(),
+            cells: List::new(),
+            parents: List::new(),
+            groups: List::new(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn append(&mut self, rows: &Rows, budget: &mut Budget) -> io::Result<()> {
+        let [values_before, parents_before] = [&self.values, &self.groups].map(|ends| ends.len().saturating_sub(1));
+        let lists = [
+            (&mut self.values, &rows.values, self.text.len()),
+            (&mut self.cells, &rows.cells, values_before),
+            (&mut self.groups, &rows.groups, self.len),
+        ];
+        for (ends, more, shift) in lists {
+            // Only the first part keeps its leading 0.
+            ends.extend(more[ends.len().min(1)..].iter().map(|end| end + shift), budget)?;
+        }
+        self.parents.extend(rows.parents.iter().map(|parent| parent + parents_before), budget)?;
+        self.len += rows.len;
+        self.text.extend(rows.text.iter().copied(), budget)
+    }
+
+    pub fn seal(&mut self) -> io::Result<()> {
+        self.text.seal()?;
+        [&mut self.values, &mut self.cells, &mut self.parents, &mut self.groups].into_iter().try_for_each(List::seal)
+    }
+
+    pub fn view(&self) -> View<'_> {
+        let [values, cells, parents, groups] =
+            [&self.values, &self.cells, &self.parents, &self.groups].map(List::as_slice);
+        View { width: self.width, len: self.len, text: as_text(self.text.as_slice()), values, cells, parents, groups }
+    }
+}
+
+/// Finds rows by a key, which is known by its 128-bit fingerprint.
+pub struct Index {
+    /// A fingerprint and a row.
+    entries: List<[u64; 3]>,
+    /// Chains of entries, numbered from 1 so that 0 ends a chain.
+    heads: List<usize>,
+    next: List<usize>,
+}
+
+fn fingerprint(key: &str) -> [u64; 2] {
+    bytemuck::cast(twox_hash::XxHash3_128::oneshot(key.as_bytes()))
+}
+
+impl Index {
+    pub fn new() -> Self {
+        Self { entries: List::new(), heads: List::new(), next: List::new() }
+    }
+
+    pub fn add(&mut self, key: &str, row: usize, budget: &mut Budget) -> io::Result<()> {
+        let [low, high] = fingerprint(key);
+        self.entries.extend(std::iter::once([low, high, row as u64]), budget)
+    }
+
+    pub fn seal(&mut self, budget: &mut Budget) -> io::Result<()> {
+        self.entries.seal()?;
+        let entries = self.entries.as_slice();
+        (self.heads, self.next) =
+            (List::zeros(entries.len().next_power_of_two(), budget)?, List::zeros(entries.len(), budget)?);
+        let (heads, next) = (self.heads.as_mut_slice(), self.next.as_mut_slice());
+        // Backwards, so that each chain is in document order.
+        for (at, entry) in entries.iter().enumerate().rev() {
+            next[at] = std::mem::replace(&mut heads[entry[0] as usize & (heads.len() - 1)], at + 1);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn rows(&self, key: &str) -> impl Iterator<Item = usize> + use<'_> {
+        let wanted = fingerprint(key);
+        let (entries, heads, next) = (self.entries.as_slice(), self.heads.as_slice(), self.next.as_slice());
+        let first = heads[wanted[0] as usize & (heads.len() - 1)].checked_sub(1);
+        let chain = std::iter::successors(first, move |&at| next[at].checked_sub(1)).map(move |at| entries[at]);
+        chain.filter(move |entry| entry[..2] == wanted).map(|entry| entry[2] as usize)
+    }
+}
