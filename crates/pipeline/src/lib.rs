@@ -1,0 +1,34 @@
+//! Downloads a paged GraphQL API and builds its graph, so that any run can be stopped and resumed.
+//!
+//! A [`Project`] says what to download and how to map it. [`convert`] then works in one folder:
+//! the downloader stores each page as it came, the executor makes a Turtle file of each page, and
+//! the merger joins those. Ledgers record what each file was made from, so only what changed is done again.
+
+mod atomic;
+mod clean;
+mod config;
+mod convert;
+mod download;
+mod error;
+mod execute;
+mod extras;
+mod folder;
+mod ledger;
+mod merge;
+mod page;
+mod part;
+mod progress;
+mod project;
+mod publish;
+mod sample;
+mod seal;
+mod status;
+mod store;
+
+pub use atomic::{AtomicFile, abandon_unfinished_files};
+pub use clean::Cleaning;
+pub use convert::{Outcome, Row, Settings, Source, Summary, convert};
+pub use error::Error;
+pub use progress::Progress;
+pub use project::{Bundle, CONFIG_FILE, Project};
+pub use status::{Status, status};

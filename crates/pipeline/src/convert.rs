@@ -1,0 +1,355 @@
+//! The main job: download, convert each page, merge.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use ehri_kg_engine::{Diagnostic, MappingError};
+use rayon::prelude::*;
+
+use crate::config::{Config, Entity};
+use crate::download::{self, Converter, Portal};
+use crate::error::{Error, Result};
+use crate::execute::{Conversion, Executor, Template};
+use crate::extras::Extras;
+use crate::folder::{ALL, ALL_WITH_EXTRAS, Folder};
+use crate::merge::{Merger, Parts};
+use crate::progress::Progress;
+use crate::project::{Bundle, Project};
+use crate::publish::Publisher;
+use crate::sample;
+use crate::store::Store;
+
+/// Where the pages come from. A setting that is `None` is taken from the configuration.
+pub enum Source {
+    Portal {
+        url: Option<String>,
+        delay: Option<f64>,
+        timeout: Option<f64>,
+        page_size: Option<usize>,
+        refresh: bool,
+    },
+    Offline,
+    /// Pages and extras, laid out as in the folder.
+    Sample(Bundle),
+}
+
+pub struct Settings {
+    pub folder: PathBuf,
+    /// Empty for all.
+    pub entities: Vec<String>,
+    pub source: Source,
+    pub with_extras: bool,
+    pub skip_bad_records: bool,
+    pub jobs: NonZeroUsize,
+    /// For removing duplicates, in bytes.
+    pub memory: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Outcome {
+    Written,
+    Unchanged,
+    Failed,
+    /// Ready, and not merged because the last complete graph stays until nothing fails.
+    HeldBack,
+    /// Waits for these entities, or for the extras.
+    Lacks(Vec<String>),
+}
+
+/// An entity or a file of the whole graph.
+#[derive(Debug)]
+pub struct Row {
+    pub name: String,
+    pub items: Option<u64>,
+    /// How many pages were converted in this run, and how many there are.
+    pub pages: Option<(u64, u64)>,
+    pub triples: Option<u64>,
+    pub time: Duration,
+    pub outcome: Outcome,
+}
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    pub rows: Vec<Row>,
+    pub warnings: Vec<Diagnostic>,
+    /// The graph is complete only if there are none.
+    pub failures: Vec<String>,
+}
+
+struct Job<'a> {
+    executor: Executor<'a>,
+    row: Row,
+    /// `None` once the entity has failed.
+    parts: Option<Parts>,
+}
+
+struct Run<'a> {
+    project: &'a Project,
+    config: &'a Config,
+    settings: &'a Settings,
+    folder: &'a Folder,
+    progress: &'a dyn Progress,
+    summary: Summary,
+}
+
+/// An error means that the run could not start. Later failures are in the summary.
+pub fn convert(project: &Project, settings: &Settings, progress: &dyn Progress) -> Result<Summary> {
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(settings.jobs.get())
+        .stack_size(ehri_kg_rdf::conveyor::STACK_BYTES)
+        .build();
+    let pool = pool.map_err(|error| Error::Failed(format!("cannot start {} threads: {error}", settings.jobs)))?;
+    let entities = project.select(&settings.entities)?;
+    let templates = pool.install(|| load_templates(project, &entities))?;
+    let portal = portal(&project.config, &settings.source, progress)?;
+
+    let (mut folder, mut config) = (Folder::open(&settings.folder)?, project.config.clone());
+    let _lock = folder.lock()?;
+    folder.sweep(project.config.entities.iter().map(|entity| entity.name.as_str()))?;
+    if let Source::Sample(files) = settings.source {
+        sample::install(&mut folder, &mut config, files)?;
+    } else if sample::remove(&folder, &config)? {
+        progress.note(&format!("removed the sample from {}", folder.root.display()));
+    }
+    let has_data = |(entity, _): &(&Entity, _)| {
+        !settings.entities.is_empty() || config.entities.iter().any(|kept| kept.name == entity.name)
+    };
+    let jobs = entities.into_par_iter().zip(templates).filter(has_data).map(|(entity, template)| {
+        let executor = Executor::new(&project.config, entity, template, &folder, settings.skip_bad_records)?;
+        Ok(Job { executor, row: Row::new(&entity.name), parts: Some(Vec::new()) })
+    });
+    let mut jobs: Vec<Job> = pool.install(|| jobs.collect::<Result<_>>())?;
+
+    let mut run = Run { project, config: &config, settings, folder: &folder, progress, summary: Summary::default() };
+    let extras = Extras::open(&folder)?;
+    if let Some(portal) = &portal {
+        run.download(portal, &mut jobs, &extras, &pool)?;
+    }
+    for job in &mut jobs {
+        run.step(job, |run, job| pool.install(|| run.execute(job)));
+    }
+    run.publish(jobs, portal.as_ref(), &extras)?;
+    Ok(run.summary)
+}
+
+impl Row {
+    fn new(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            items: None,
+            pages: None,
+            triples: None,
+            time: Duration::ZERO,
+            outcome: Outcome::Failed,
+        }
+    }
+}
+
+/// Reports the errors of all templates at once, before anything is downloaded.
+fn load_templates(project: &Project, entities: &[&Entity]) -> Result<Vec<Template>> {
+    let (mut templates, mut diagnostics) = (Vec::new(), Vec::new());
+    for template in entities.par_iter().map(|entity| Template::load(project, entity)).collect::<Vec<_>>() {
+        match template {
+            Ok(template) => templates.push(template),
+            Err(Error::Template(MappingError(found))) => diagnostics.extend(found),
+            Err(other) => return Err(other),
+        }
+    }
+    if diagnostics.is_empty() { Ok(templates) } else { Err(MappingError(diagnostics).into()) }
+}
+
+fn portal<'a>(config: &'a Config, source: &Source, progress: &'a dyn Progress) -> Result<Option<Portal<'a>>> {
+    let Source::Portal { url, delay, timeout, page_size, .. } = source else {
+        return Ok(None);
+    };
+    let seconds = |name: &str, value: f64, least: f64| match (least..=86_400.0).contains(&value) {
+        true => Ok(Duration::from_secs_f64(value)),
+        false => Err(Error::Usage(format!("the {name} must be from {least} to 86400 seconds, not {value}"))),
+    };
+    let defaults = &config.portal;
+    let client = download::client(
+        seconds("delay", delay.or(defaults.delay).unwrap_or(5.0), 0.0)?,
+        seconds("timeout", timeout.or(defaults.timeout).unwrap_or(120.0), 0.01)?,
+    );
+    let url = url.as_ref().unwrap_or(&defaults.url).trim_end_matches('/').to_owned();
+    if !ehri_kg_rdf::iri::is_web_address(&url) {
+        return Err(Error::Usage(format!(
+            "the portal must be an http or https URL, not {}",
+            ehri_kg_fetch::redact(&url)
+        )));
+    }
+    Ok(Some(Portal { config, url, page_size: page_size.or(defaults.page_size).unwrap_or(1000), client, progress }))
+}
+
+/// Converts pages while later ones download.
+struct Early<'s, 'scope> {
+    scope: &'s rayon::Scope<'scope>,
+    executor: &'scope Executor<'scope>,
+}
+
+impl Converter for Early<'_, '_> {
+    fn vouches_for(&self, number: u64, sha256: &str) -> bool {
+        self.executor.known_digest(number).is_some_and(|digest| digest == sha256)
+    }
+
+    fn page_arrived(&self, number: u64) {
+        let executor = self.executor;
+        // A failure comes up again, and is reported, when all pages are checked.
+        self.scope.spawn(move |_| drop(executor.convert(number)));
+    }
+}
+
+impl Run<'_> {
+    /// Does one step for an entity that has not failed. A failure stops only that entity.
+    fn step(&mut self, job: &mut Job, work: impl FnOnce(&mut Self, &mut Job) -> Result<()>) {
+        if job.parts.is_some() {
+            let start = Instant::now();
+            let outcome = work(self, job);
+            self.progress.end();
+            job.row.time += start.elapsed();
+            if let Err(error) = outcome {
+                self.summary.failures.push(format!("{}: {error}", job.row.name));
+                job.parts = None;
+            }
+        }
+    }
+
+    fn download(&mut self, portal: &Portal, jobs: &mut [Job], extras: &Extras, pool: &rayon::ThreadPool) -> Result<()> {
+        // Marked for all at once, so that the next run completes a refresh that stops halfway.
+        if let Source::Portal { refresh: true, .. } = self.settings.source {
+            for job in jobs.iter() {
+                let staged = Store::staged(self.folder, &job.row.name)?;
+                if staged.exists() || !job.executor.store.numbers()?.is_empty() {
+                    staged.restart()?;
+                }
+            }
+            if self.settings.with_extras && self.settings.entities.is_empty() {
+                extras.mark_for_refresh()?;
+            }
+        }
+        for job in jobs {
+            self.step(job, |run, Job { executor, row, .. }| {
+                run.progress.begin(&format!("downloading {}", row.name), None);
+                let executor = &*executor;
+                pool.in_place_scope(|scope| {
+                    portal.download(run.folder, executor.entity, &executor.store, &Early { scope, executor })
+                })
+            });
+        }
+        Ok(())
+    }
+
+    fn execute(&mut self, Job { executor, row, parts }: &mut Job) -> Result<()> {
+        self.summary.warnings.extend_from_slice(executor.mapping.warnings());
+        let numbers = executor.store.complete_pages()?;
+        self.progress.begin(&format!("converting {}", row.name), Some(numbers.len() as u64));
+        let results: Vec<_> =
+            numbers.par_iter().map(|&number| executor.convert(number).inspect(|_| self.progress.advance())).collect();
+        row.pages = Some((executor.converted.load(Ordering::Relaxed), numbers.len() as u64));
+        let failed = results.iter().filter(|result| result.is_err()).count();
+        let pages: Vec<Conversion> = results.into_iter().collect::<Result<_>>().map_err(|error| match failed {
+            1 => error,
+            _ => Error::Failed(format!("{error}; {} more page(s) failed", failed - 1)),
+        })?;
+        executor.turtle.keep_only(&numbers)?;
+        executor.turtle.ledger.tidy()?;
+        if let Some((&last, _)) = numbers.last().zip(pages.last().filter(|page| page.has_next == Some(true))) {
+            return Err(Error::Failed(format!(
+                "the download is unfinished: {} says that more pages follow",
+                executor.store.path(last).display()
+            )));
+        }
+        row.items = Some(pages.iter().map(|page| page.items).sum());
+        let (seals, reports): (Vec<_>, Vec<_>) = pages.into_iter().map(|page| (page.seals, page.report)).unzip();
+        let mut report = reports.into_iter().reduce(|mut all, one| {
+            all.add(one);
+            all
+        });
+        if let Some(report) = &mut report {
+            if report.has_unmatched() {
+                executor.offer_keys(numbers[0], report)?;
+            }
+            let named =
+                |warning: Diagnostic| Diagnostic { message: format!("{}: {}", row.name, warning.message), ..warning };
+            self.summary.warnings.extend(executor.mapping.explain(report).into_iter().map(named));
+        }
+        *parts = Some(numbers.iter().map(|&number| executor.turtle.part(number)).zip(seals).collect());
+        Ok(())
+    }
+
+    fn extras(&mut self, portal: Option<&Portal>, extras: &Extras) -> Result<Option<Parts>> {
+        let before = self.summary.failures.len();
+        let mut parts = Vec::new();
+        self.progress.begin("downloading extras", None);
+        for extra in &self.config.extras {
+            match portal
+                .map_or(Ok(()), |portal| extras.download(portal, extra))
+                .and_then(|()| extras.prepare(self.project, extra, true))
+            {
+                Ok(part) => parts.push(part),
+                Err(error) => self.summary.failures.push(error.to_string()),
+            }
+        }
+        self.progress.end();
+        extras.tidy()?;
+        Ok((self.summary.failures.len() == before).then_some(parts))
+    }
+
+    fn publish(&mut self, mut jobs: Vec<Job>, portal: Option<&Portal>, extras: &Extras) -> Result<()> {
+        let mut publisher = Publisher::open(self.folder)?;
+        let (mut entities, mut lacking) = (Vec::new(), Vec::new());
+        for Entity { name, .. } in &self.config.entities {
+            let own = jobs.iter().find(|job| job.row.name == *name).map(|job| Ok(job.parts.clone()));
+            match own.unwrap_or_else(|| publisher.parts_behind(name))? {
+                Some(parts) => entities.push(parts),
+                None => lacking.push(name.clone()),
+            }
+        }
+        let has_failed_entity = !self.summary.failures.is_empty();
+        let wants_extras = self.settings.with_extras && lacking.is_empty();
+        let extras = if wants_extras { self.extras(portal, extras)? } else { None };
+        // Publishing would have to remove a complete file that this run cannot build again.
+        let holds_back = has_failed_entity && self.folder.merged(ALL).exists()
+            || wants_extras && extras.is_none() && self.folder.merged(ALL_WITH_EXTRAS).exists();
+
+        let (mut written, mut whole_time) = (Vec::new(), Duration::ZERO);
+        if !holds_back {
+            let (threads, memory) = (self.settings.jobs.get(), self.settings.memory);
+            let merger = Merger { threads, memory, spill_folder: &self.folder.state(), progress: self.progress };
+            for Job { row, parts, .. } in &mut jobs {
+                row.time +=
+                    parts.as_ref().map_or(Ok(Duration::ZERO), |parts| publisher.entity(&merger, &row.name, parts))?;
+            }
+            let start = Instant::now();
+            if lacking.is_empty() {
+                publisher.whole(&merger, &entities, extras.as_ref())?
+            } else {
+                publisher.withdraw_whole()
+            }
+            written = publisher.commit()?;
+            whole_time = start.elapsed();
+        }
+
+        let finish = |name: &str, row: Row, problem: Option<Outcome>| {
+            let done = if written.iter().any(|new| new == name) { Outcome::Written } else { Outcome::Unchanged };
+            let problem = problem.or(holds_back.then_some(Outcome::HeldBack));
+            let triples =
+                publisher.ledger.get(&name.to_owned()).filter(|_| problem.is_none()).map(|merged| merged.triples);
+            Row { triples, outcome: problem.unwrap_or(done), ..row }
+        };
+        let rows = &mut self.summary.rows;
+        rows.extend(
+            jobs.into_iter()
+                .map(|job| finish(&job.row.name.clone(), job.row, job.parts.is_none().then_some(Outcome::Failed))),
+        );
+        let problem = (!lacking.is_empty()).then_some(Outcome::Lacks(lacking));
+        rows.push(finish(ALL, Row { time: whole_time, ..Row::new("all.ttl") }, problem.clone()));
+        if self.settings.with_extras {
+            let problem = problem.or(extras.is_none().then(|| Outcome::Lacks(vec!["extras".into()])));
+            rows.push(finish(ALL_WITH_EXTRAS, Row::new("allWithExtras.ttl"), problem));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,123 @@
+//! Brings an entity's pages up to date, asking only for those that are not stored whole.
+
+mod pager;
+mod seen;
+
+use std::time::{Duration, SystemTime};
+
+use ehri_kg_fetch::{Client, Policy};
+
+use crate::config::{Config, Entity};
+use crate::error::Result;
+use crate::folder::Folder;
+use crate::progress::Progress;
+use crate::seal::{key, sha256};
+use crate::store::{Marker, Origin, Store};
+use pager::Pager;
+
+const ATTEMPTS: u32 = 10;
+const MAX_REPLY_BYTES: u64 = 256 << 20;
+
+pub struct Portal<'a> {
+    pub config: &'a Config,
+    /// Without a final `/`.
+    pub url: String,
+    pub page_size: usize,
+    pub client: Client,
+    pub progress: &'a dyn Progress,
+}
+
+pub fn client(delay: Duration, timeout: Duration) -> Client {
+    let first_wait = (delay / 5).max(Duration::from_millis(4));
+    Client::new(Policy { delay, first_wait, attempts: ATTEMPTS, timeout, max_reply: MAX_REPLY_BYTES })
+}
+
+pub fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
+
+/// Spacing and line ends are no part of a query.
+pub fn query_key(entity: &Entity) -> String {
+    key(entity.query.split_whitespace())
+}
+
+/// What the downloader asks of whoever converts its pages.
+pub trait Converter {
+    /// Whether the live page is known to have this SHA-256, so that it need not be read.
+    fn vouches_for(&self, number: u64, sha256: &str) -> bool;
+
+    fn page_arrived(&self, number: u64);
+}
+
+impl Portal<'_> {
+    /// `address` is a URL, or a path on the portal.
+    pub fn resolve(&self, address: &str) -> String {
+        if address.contains("://") {
+            address.to_owned()
+        } else {
+            format!("{}/{}", self.url, address.trim_start_matches('/'))
+        }
+    }
+
+    pub fn retry<T>(
+        &self,
+        what: &str,
+        attempt: impl FnMut() -> std::result::Result<T, ehri_kg_fetch::Error>,
+    ) -> Result<T> {
+        let on_retry = |error: &_, wait: Duration| {
+            self.progress.note(&format!("{what}: {error}; trying again in {:.1} s", wait.as_secs_f64()))
+        };
+        self.client
+            .retry(on_retry, attempt)
+            .map_err(|error| crate::Error::Failed(format!("cannot download {what}: {error}")))
+    }
+
+    pub fn download(&self, folder: &Folder, entity: &Entity, live: &Store, converter: &dyn Converter) -> Result<()> {
+        let origin =
+            Origin { portal: sha256(self.resolve(&self.config.portal.graphql).as_bytes()), query: query_key(entity) };
+        let staged = Store::staged(folder, &entity.name)?;
+        let has_pages = !live.numbers()?.is_empty();
+        // Pages from another portal or query, or without markers, stay until their replacement is whole.
+        let is_foreign = has_pages && live.markers.all().values().all(|marker| marker.origin != origin);
+        if !staged.exists() && !is_foreign {
+            return self.fill(entity, &origin, live, Some(converter));
+        }
+        self.fill(entity, &origin, &staged, None)?;
+        staged.replace(live)
+    }
+
+    fn fill(&self, entity: &Entity, origin: &Origin, store: &Store, converter: Option<&dyn Converter>) -> Result<()> {
+        let mut pager = Pager::new(self, entity);
+        let (mut previous, mut number): (Option<Marker>, _) = (None, 0);
+        while previous.as_ref().is_none_or(|marker| marker.next.is_some()) {
+            number += 1;
+            let key = Marker::key_after(previous.as_ref(), origin);
+            let stored = store.markers.get(&number).filter(|marker| marker.key == key);
+            let is_whole = |marker: &&Marker| {
+                converter.is_some_and(|converter| converter.vouches_for(number, &marker.sha256))
+                    || store.holds(number, marker)
+            };
+            if stored.as_ref().filter(is_whole).is_some() {
+                previous = stored;
+                continue;
+            }
+            if stored.is_some() {
+                self.progress
+                    .note(&format!("{} is damaged or missing; downloading it again", store.path(number).display()));
+            }
+            pager.catch_up(store, number)?;
+            // At its old size a damaged page comes back the same, and the pages after it still follow on.
+            let page =
+                pager.next_page(number, previous.and_then(|marker| marker.next), stored.map(|marker| marker.size))?;
+            let (sha256, origin) = (sha256(&page.bytes), origin.clone());
+            let marker =
+                Marker { key, origin, sha256, size: page.size, repeats: page.repeats, next: page.next, fetched: now() };
+            store.put(number, &marker, &page.bytes)?;
+            converter.inspect(|converter| converter.page_arrived(number));
+            self.progress.advance();
+            previous = Some(marker);
+        }
+        store.truncate(number)?;
+        store.markers.tidy()
+    }
+}

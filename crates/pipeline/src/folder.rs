@@ -1,0 +1,125 @@
+//! Where everything is in the working folder, and the lock that keeps two runs out of it.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::atomic::{self, AtomicFile};
+use crate::error::{AtPath, Error, Result};
+
+/// The version of the ledgers and of the layout. A change needs a migration from each earlier one.
+const FORMAT: u32 = 1;
+pub const STATE: &str = ".ehri-kg";
+pub const ALL: &str = "all";
+pub const ALL_WITH_EXTRAS: &str = "allWithExtras";
+/// The first line of each Turtle file, by which `clean` knows it from a user's own.
+pub const SIGNATURE: &str = "# Written by `ehri-kg convert`, which replaces any change made here.\n";
+
+#[derive(Clone)]
+pub struct Folder {
+    pub root: PathBuf,
+    /// Where the pages and extras are: the root, or the built-in sample's own place.
+    pub inputs: PathBuf,
+}
+
+impl Folder {
+    /// Changes nothing on disk.
+    pub fn open(root: &Path) -> Result<Self> {
+        let folder = Self { root: root.to_owned(), inputs: root.to_owned() };
+        match folder.stored_format() {
+            Some(format) if format > FORMAT => Err(Error::Failed(format!(
+                "{} has format {format}, and this ehri-kg reads up to {FORMAT}; install a newer one",
+                root.display()
+            ))),
+            _ => Ok(folder),
+        }
+    }
+
+    fn stored_format(&self) -> Option<u32> {
+        fs::read_to_string(self.state().join("format")).ok()?.trim().parse().ok()
+    }
+
+    /// Makes the folder ready for work. It is this process's until the file is closed.
+    pub fn lock(&self) -> Result<File> {
+        let path = self.state().join("lock");
+        fs::create_dir_all(self.state()).cannot("create", &self.state())?;
+        let lock = File::options().create(true).write(true).truncate(false).open(&path).cannot("write", &path)?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                return Err(Error::Failed(format!(
+                    "another run is working in {}; wait for it to end",
+                    self.root.display()
+                )));
+            }
+            Err(TryLockError::Error(error)) => return Err(error).cannot("lock", &path),
+            Ok(()) => {}
+        }
+        if self.stored_format() != Some(FORMAT) {
+            write(&self.state().join("format"), format!("{FORMAT}\n").as_bytes())?;
+        }
+        Ok(lock)
+    }
+
+    /// Removes the unfinished files that a killed run left in the places for these entities.
+    pub fn sweep<'n>(&self, entities: impl Iterator<Item = &'n str>) -> Result<()> {
+        let outside =
+            entities.chain(["", "skos", "extras"]).map(|name| WalkDir::new(self.root.join(name)).max_depth(1));
+        let files = outside.chain([WalkDir::new(self.state())]).flatten().flatten();
+        // In the root, an unfinished file may be that of a `map` that is running now.
+        let is_left = |path: &Path| File::open(path).is_ok_and(|file| file.try_lock().is_ok());
+        let mut left =
+            files.filter(|file| file.file_name().to_str().is_some_and(atomic::is_unfinished) && is_left(file.path()));
+        left.try_for_each(|file| atomic::remove(file.path()))
+    }
+
+    pub fn state(&self) -> PathBuf {
+        self.root.join(STATE)
+    }
+
+    pub fn sample(&self) -> PathBuf {
+        self.state().join("sample")
+    }
+
+    pub fn entities_state(&self) -> PathBuf {
+        self.state().join("entities")
+    }
+
+    pub fn entity_state(&self, entity: &str) -> PathBuf {
+        self.entities_state().join(entity)
+    }
+
+    pub fn extras_state(&self) -> PathBuf {
+        self.state().join("extras")
+    }
+
+    pub fn merged(&self, name: &str) -> PathBuf {
+        self.root.join(format!("{name}.ttl"))
+    }
+}
+
+/// Writes a file atomically, and makes its folder if need be.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<File> {
+    let written = match AtomicFile::write(path, bytes) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| AtomicFile::write(path, bytes))
+        }
+        written => written,
+    };
+    written.cannot("write", path)
+}
+
+/// The `n` of each `<stem>_<n>.<extension>` in `folder`, ascending.
+pub fn numbered(folder: &Path, stem: &str, extension: &str) -> Result<Vec<u64>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.and_then(Iterator::collect::<std::io::Result<Vec<_>>>).cannot("list", folder)?,
+    };
+    let number = |name: &str| {
+        let digits = name.strip_prefix(stem)?.strip_prefix('_')?.strip_suffix(extension)?.strip_suffix('.')?;
+        digits.parse::<u64>().ok().filter(|number| number.to_string() == digits)
+    };
+    let mut numbers: Vec<_> = entries.iter().filter_map(|entry| number(entry.file_name().to_str()?)).collect();
+    numbers.sort_unstable();
+    Ok(numbers)
+}

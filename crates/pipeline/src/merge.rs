@@ -1,0 +1,122 @@
+//! Joins parts into one Turtle file that holds each triple once. It copies bytes and parses nothing.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use ehri_kg_rdf::{Block, GraphWriter, Output, Sieve, Syntax, conveyor};
+
+use crate::atomic::AtomicFile;
+use crate::error::{AtPath, Error, Result};
+use crate::folder::SIGNATURE;
+use crate::part::{Part, Seals};
+use crate::progress::Progress;
+use crate::seal::Checksum;
+
+/// Stands before the first extra. A file without extras ends where this would come.
+const EXTRAS_HEADING: &[u8] = b"\n# Extras\n";
+
+pub type Parts = Vec<(Part, Seals)>;
+
+/// A merged file that is written and not yet in place.
+pub struct Pending {
+    pub path: PathBuf,
+    pub file: AtomicFile,
+    pub checksum: Checksum,
+    pub triples: u64,
+    takes_extras: bool,
+}
+
+impl Pending {
+    pub fn create(path: PathBuf, takes_extras: bool) -> Result<Self> {
+        let file = AtomicFile::create(&path).cannot("write", &path)?;
+        let mut pending = Self { path, file, checksum: Checksum::default(), triples: 0, takes_extras };
+        pending.write(SIGNATURE.as_bytes()).map_err(|error| Error::Failed(error.to_string()))?;
+        Ok(pending)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.checksum.add(bytes);
+        self.file.file().write_all(bytes).cannot("write", &self.path).map_err(io::Error::other)
+    }
+}
+
+struct Targets<'a> {
+    files: &'a mut [Pending],
+    is_in_extras: bool,
+}
+
+impl Output for Targets<'_> {
+    fn syntax(&self) -> Syntax {
+        Syntax::Turtle
+    }
+
+    fn write(&mut self, block: &Block) -> io::Result<()> {
+        self.is_in_extras |= block.bytes().starts_with(EXTRAS_HEADING);
+        self.files.iter_mut().filter(|file| file.takes_extras || !self.is_in_extras).try_for_each(|file| {
+            file.triples += block.entries().len() as u64;
+            file.write(block.bytes())
+        })
+    }
+}
+
+/// The prefixes in force. Turtle lets a later part declare a name again, which settles any clash.
+#[derive(Default)]
+struct Prefixes {
+    lines: HashMap<Vec<u8>, Vec<u8>>,
+    last_lead: Vec<u8>,
+}
+
+impl Prefixes {
+    /// The declarations in a part's lead that are not in force yet.
+    fn needed(&mut self, lead: &[u8]) -> Vec<u8> {
+        let mut needed = Vec::new();
+        if lead != self.last_lead {
+            for line in lead.split_inclusive(|&byte| byte == b'\n').filter(|line| line.starts_with(b"@prefix")) {
+                let name = line.split(|&byte| byte == b':').next().unwrap_or_default();
+                if self.lines.insert(name.to_vec(), line.to_vec()).is_none_or(|before| before != line) {
+                    needed.extend_from_slice(if needed.is_empty() { b"\n" } else { b"" });
+                    needed.extend_from_slice(line);
+                }
+            }
+            self.last_lead = lead.to_vec();
+        }
+        needed
+    }
+}
+
+pub struct Merger<'a> {
+    pub threads: usize,
+    pub memory: usize,
+    pub spill_folder: &'a Path,
+    pub progress: &'a dyn Progress,
+}
+
+impl Merger<'_> {
+    pub fn merge(&self, parts: &[&(Part, Seals)], extras: &[(Part, Seals)], files: &mut [Pending]) -> Result<()> {
+        let names: Vec<_> =
+            files.iter().filter_map(|file| file.path.file_name()).map(|name| name.to_string_lossy()).collect();
+        self.progress.begin(&format!("merging {}", names.join(" and ")), Some((parts.len() + extras.len()) as u64));
+        let failed = |error: io::Error| Error::Failed(error.to_string());
+        let mut targets = Targets { files, is_in_extras: false };
+        let mut writer = GraphWriter::new(Sieve::new(self.memory, self.spill_folder.to_owned()), &mut targets);
+        let (GraphWriter { sieve, printer }, mut prefixes, mut position) = (&mut writer, Prefixes::default(), 0);
+        let merged = conveyor::run(
+            self.threads,
+            |submit| parts.iter().copied().chain(extras).try_for_each(submit),
+            || |_, (part, seals): &(Part, Seals), give: &mut conveyor::Submit<_, _>| give(part.read(seals)?),
+            |mut block: Block| {
+                let heading = if position == parts.len() { EXTRAS_HEADING } else { b"" };
+                position += 1;
+                block.set_lead(&[heading, &prefixes.needed(block.lead())].concat());
+                sieve.sift(&mut block).map(|()| block).map_err(failed)
+            },
+            |block| {
+                self.progress.advance();
+                printer.print(&block).map_err(failed)
+            },
+        );
+        self.progress.end();
+        merged.and_then(|()| writer.finish().map(drop).map_err(failed))
+    }
+}

@@ -1,0 +1,65 @@
+//! Finds the items and the paging state in one reply of the API.
+
+use ehri_kg_json::{Document, Kind, Value};
+
+use crate::config::Paging;
+
+pub struct Page<'a> {
+    pub items: Vec<Value<'a>>,
+    /// `None` when the page does not say.
+    pub has_next: Option<bool>,
+    pub next_cursor: Option<&'a str>,
+}
+
+pub enum Flaw {
+    /// The server has answered, and the answer is no.
+    Refused(String),
+    /// Something is missing, as when a reply is cut short.
+    Incomplete(String),
+}
+
+impl std::fmt::Display for Flaw {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (Self::Refused(message) | Self::Incomplete(message)) = self;
+        f.write_str(message)
+    }
+}
+
+/// Follows keys parted by dots.
+pub fn follow<'a>(value: Value<'a>, path: &str) -> Option<Value<'a>> {
+    path.split('.').try_fold(value, Value::get)
+}
+
+impl<'a> Page<'a> {
+    pub fn read(document: &'a Document, items_path: &str, paging: &Paging) -> Result<Self, Flaw> {
+        let [root] = document.roots().collect::<Vec<_>>()[..] else {
+            return Err(Flaw::Incomplete("it is empty, or more than one JSON document".into()));
+        };
+        let errors = root.get("errors").into_iter().flat_map(Value::children);
+        let messages: Vec<_> = errors.map(|error| error.get("message").unwrap_or(error).to_string()).take(3).collect();
+        if !messages.is_empty() {
+            return Err(Flaw::Refused(format!("the server reports {}", messages.join(", "))));
+        }
+        let (mut holder, mut items) = (root, root);
+        for key in items_path.trim_start_matches("$.").trim_end_matches("[*]").split('.') {
+            (holder, items) =
+                (items, items.get(key).ok_or_else(|| Flaw::Incomplete(format!("it has no `{items_path}`")))?);
+            if items.kind() == Kind::Null {
+                return Err(Flaw::Refused(format!(
+                    "the server gives null for `{key}`: the id in the query is unknown or hidden"
+                )));
+            }
+        }
+        if items.kind() != Kind::Array || items.children().any(|item| item.kind() == Kind::Null) {
+            return Err(Flaw::Incomplete(format!("`{items_path}` is not a list of items, or has a null in it")));
+        }
+        let has_next = follow(holder, &paging.has_next)
+            .filter(|flag| flag.kind() == Kind::Boolean)
+            .map(|flag| flag.scalar() == Some("true"));
+        Ok(Self {
+            items: items.children().collect(),
+            has_next,
+            next_cursor: follow(holder, &paging.next_cursor).and_then(Value::scalar),
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! A configuration with its templates, from a folder or from files that the program carries.
+
+use std::path::{Component, Path, PathBuf};
+
+use ehri_kg_engine::{File, Files, LocalFiles, Mapping, MappingError, suggest};
+
+use crate::config::{Config, Entity};
+use crate::error::{Error, Result};
+
+pub const CONFIG_FILE: &str = "ehri-kg.toml";
+
+/// Files carried in a program: each one's relative path, with `/`, and its text.
+pub type Bundle = &'static [(&'static str, &'static str)];
+
+pub struct Project {
+    pub(crate) config: Config,
+    home: Home,
+}
+
+enum Home {
+    Folder(PathBuf),
+    Bundle(Bundle),
+}
+
+/// Reads a project's files, and keeps what it has read.
+pub(crate) struct ProjectFiles<'a> {
+    home: &'a Home,
+    pub contents: Vec<String>,
+}
+
+impl Files for ProjectFiles<'_> {
+    fn read(&mut self, target: &str, named_in: &str) -> std::result::Result<File, String> {
+        let file = match self.home {
+            Home::Folder(folder) if named_in.is_empty() => {
+                LocalFiles::default().read(&folder.join(target).to_string_lossy(), "")?
+            }
+            Home::Folder(_) => LocalFiles::default().read(target, named_in)?,
+            Home::Bundle(files) => {
+                let mut parts = Vec::new();
+                for part in Path::new(named_in).with_file_name(target).components() {
+                    match part {
+                        Component::ParentDir => drop(parts.pop()),
+                        _ => parts.push(part.as_os_str().to_string_lossy().into_owned()),
+                    }
+                }
+                let name = parts.join("/");
+                let (_, text) =
+                    files.iter().find(|(path, _)| *path == name).ok_or_else(|| format!("{name} is not built in"))?;
+                File { identity: name.clone(), name, content: (*text).to_owned() }
+            }
+        };
+        self.contents.push(file.content.clone());
+        Ok(file)
+    }
+}
+
+impl Project {
+    /// The project in `folder` if that has a configuration, and otherwise the one in `defaults`.
+    pub fn open(folder: &Path, defaults: Bundle) -> Result<Self> {
+        let home = if folder.join(CONFIG_FILE).symlink_metadata().is_ok() {
+            Home::Folder(folder.to_owned())
+        } else {
+            Home::Bundle(defaults)
+        };
+        let file = ProjectFiles { home: &home, contents: Vec::new() }.read(CONFIG_FILE, "").map_err(Error::Usage)?;
+        let config = Config::parse(&file.content).map_err(|cause| Error::Usage(format!("{}: {cause}", file.name)))?;
+        Ok(Self { config, home })
+    }
+
+    /// Compiles every entity's template.
+    pub fn templates(&self) -> impl Iterator<Item = std::result::Result<Mapping, MappingError>> {
+        self.config.entities.iter().map(|entity| Mapping::load_from(&entity.template, &mut self.files()))
+    }
+
+    pub(crate) fn files(&self) -> ProjectFiles<'_> {
+        ProjectFiles { home: &self.home, contents: Vec::new() }
+    }
+
+    /// Where a file of the project is on disk, or its text if it is built in.
+    pub(crate) fn locate(&self, name: &str) -> std::result::Result<PathBuf, &'static str> {
+        match &self.home {
+            Home::Folder(folder) => Ok(folder.join(name)),
+            Home::Bundle(files) => {
+                files.iter().find(|(path, _)| *path == name).map_or(Ok(name.into()), |(_, text)| Err(*text))
+            }
+        }
+    }
+
+    /// The entities with these names, or all for no names, in the order of the configuration.
+    pub(crate) fn select(&self, names: &[String]) -> Result<Vec<&Entity>> {
+        let all = &self.config.entities;
+        let is_named = |entity: &Entity, name: &String| entity.name.eq_ignore_ascii_case(name);
+        if let Some(name) = names.iter().find(|name| !all.iter().any(|entity| is_named(entity, name))) {
+            return Err(Error::Usage(format!(
+                "there is no entity `{name}`{}",
+                suggest(name, all.iter().map(|entity| entity.name.as_str()))
+            )));
+        }
+        Ok(all.iter().filter(|entity| names.is_empty() || names.iter().any(|name| is_named(entity, name))).collect())
+    }
+}

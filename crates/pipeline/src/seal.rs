@@ -1,0 +1,93 @@
+//! Tells whether a file is still what it was, usually without reading it.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use twox_hash::XxHash3_128;
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// The SHA-256 of several parts, none of which can run into the next.
+pub fn key<P: AsRef<[u8]>>(parts: impl IntoIterator<Item = P>) -> String {
+    let hasher = parts.into_iter().fold(Sha256::new(), |hasher, part| {
+        hasher.chain_update((part.as_ref().len() as u64).to_le_bytes()).chain_update(part)
+    });
+    hex::encode(hasher.finalize())
+}
+
+/// The checksum of files that can be made again. It is many times quicker than SHA-256.
+#[derive(Default)]
+pub struct Checksum(XxHash3_128);
+
+impl Checksum {
+    pub fn of(bytes: &[u8]) -> String {
+        format!("{:032x}", XxHash3_128::oneshot(bytes))
+    }
+
+    pub fn add(&mut self, bytes: &[u8]) {
+        self.0.write(bytes);
+    }
+
+    pub fn finish(&self) -> String {
+        format!("{:032x}", self.0.finish_128())
+    }
+
+    fn of_file(mut file: &File) -> io::Result<String> {
+        let (mut checksum, mut buffer) = (Self::default(), vec![0; 1 << 17]);
+        loop {
+            match file.read(&mut buffer)? {
+                0 => return Ok(checksum.finish()),
+                read => checksum.add(&buffer[..read]),
+            }
+        }
+    }
+}
+
+/// What any write to a file changes. No program can set the time of the last change of status.
+pub type Stamp = [i64; 4];
+
+#[cfg(unix)]
+pub fn stamp(metadata: &Metadata) -> Stamp {
+    use std::os::unix::fs::MetadataExt;
+    [metadata.len() as i64, metadata.ino() as i64, metadata.ctime(), metadata.ctime_nsec()]
+}
+
+#[cfg(not(unix))]
+pub fn stamp(metadata: &Metadata) -> Stamp {
+    let changed =
+        metadata.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok()).unwrap_or_default();
+    [metadata.len() as i64, 0, changed.as_secs() as i64, changed.subsec_nanos().into()]
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Seal {
+    pub digest: String,
+    pub stamp: Stamp,
+}
+
+impl Seal {
+    pub fn new(digest: String, file: &File) -> io::Result<Self> {
+        Ok(Self { digest, stamp: stamp(&file.metadata()?) })
+    }
+
+    pub fn is_untouched(&self, path: &Path) -> bool {
+        path.metadata().is_ok_and(|metadata| stamp(&metadata) == self.stamp)
+    }
+
+    /// For a seal whose digest is a [`Checksum`]. A file that was only copied or touched gets a new stamp.
+    pub fn verify(&mut self, path: &Path) -> bool {
+        if self.is_untouched(path) {
+            return true;
+        }
+        let resealed = File::open(path).ok().and_then(|file| {
+            let stamp = stamp(&file.metadata().ok()?);
+            (stamp[0] == self.stamp[0] && Checksum::of_file(&file).ok()? == self.digest).then_some(stamp)
+        });
+        resealed.map(|stamp| self.stamp = stamp).is_some()
+    }
+}

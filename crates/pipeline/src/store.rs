@@ -1,0 +1,161 @@
+//! An entity's downloaded pages, each with the marker that says where it came from.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::atomic;
+use crate::error::{AtPath, Error, Result};
+use crate::folder::{self, Folder};
+use crate::ledger::Ledger;
+use crate::seal::{key, sha256};
+
+pub const MARKERS: &str = "downloads.ledger";
+pub const REFRESH: &str = "refresh";
+
+/// Stored in the ledger, so a change to it is a change of format.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Marker {
+    /// See [`Marker::key_after`].
+    pub key: String,
+    pub origin: Origin,
+    /// Of the page's bytes.
+    pub sha256: String,
+    /// How many items were asked for.
+    pub size: usize,
+    /// The positions of items that an earlier page has.
+    pub repeats: Vec<usize>,
+    /// `None` on the last page.
+    pub next: Option<Next>,
+    /// Seconds since 1970.
+    pub fetched: u64,
+}
+
+/// The SHA-256 of the API's address, and that of the query.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    pub portal: String,
+    pub query: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Next {
+    pub cursor: String,
+    /// Whether the page at `cursor` must start with an item that is already stored.
+    pub overlaps: bool,
+}
+
+impl Marker {
+    /// Covers the portal, the query, the cursor and, through the marker before, every earlier page.
+    pub fn key_after(previous: Option<&Self>, origin: &Origin) -> String {
+        let cursor = previous.and_then(|previous| previous.next.as_ref()).map_or("", |next| &next.cursor);
+        let (earlier_key, earlier_page) = previous.map_or(("", ""), |previous| (&previous.key, &previous.sha256));
+        key([&origin.portal, &origin.query, cursor, earlier_key, earlier_page])
+    }
+}
+
+pub struct Store {
+    entity: String,
+    pages: PathBuf,
+    pub markers: Ledger<u64, Marker>,
+}
+
+impl Store {
+    pub fn live(folder: &Folder, entity: &str) -> Result<Self> {
+        Ok(Self {
+            entity: entity.into(),
+            pages: folder.inputs.join(entity),
+            markers: Ledger::load(folder.entity_state(entity).join(MARKERS))?,
+        })
+    }
+
+    /// Where a download goes while the last complete one must stay. Its folder exists until it replaces that one.
+    pub fn staged(folder: &Folder, entity: &str) -> Result<Self> {
+        let pages = folder.entity_state(entity).join(REFRESH);
+        Ok(Self { entity: entity.into(), markers: Ledger::load(pages.join(MARKERS))?, pages })
+    }
+
+    pub fn exists(&self) -> bool {
+        self.pages.is_dir()
+    }
+
+    pub fn path(&self, number: u64) -> PathBuf {
+        self.pages.join(format!("{}_{number}.json", self.entity))
+    }
+
+    pub fn numbers(&self) -> Result<Vec<u64>> {
+        folder::numbered(&self.pages, &self.entity, "json")
+    }
+
+    pub fn read(&self, number: u64) -> Result<Vec<u8>> {
+        fs::read(self.path(number)).cannot("read", &self.path(number))
+    }
+
+    pub fn holds(&self, number: u64, marker: &Marker) -> bool {
+        self.read(number).is_ok_and(|bytes| sha256(&bytes) == marker.sha256)
+    }
+
+    /// The marker goes first: a page is then never taken for someone else's, and one that did not arrive fails its marker.
+    pub fn put(&self, number: u64, marker: &Marker, bytes: &[u8]) -> Result<()> {
+        self.markers.set(number, Some(marker))?;
+        if !self.holds(number, marker) {
+            folder::write(&self.path(number), bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Removes every page but those from 1 to `last`.
+    pub fn truncate(&self, last: u64) -> Result<()> {
+        let mut others =
+            self.numbers()?.into_iter().chain(self.markers.keys()).filter(|number| !(1..=last).contains(number));
+        others.try_for_each(|number| atomic::remove(&self.path(number)).and_then(|()| self.markers.set(number, None)))
+    }
+
+    /// Empties a staged store, and leaves its folder as the sign that a download is due.
+    pub fn restart(&self) -> Result<()> {
+        fs::create_dir_all(&self.pages).cannot("create", &self.pages)?;
+        self.truncate(0)
+    }
+
+    /// Copies a complete staged download over `live`. Stopped halfway, it can simply be done again.
+    pub fn replace(self, live: &Store) -> Result<()> {
+        let markers = self.markers.all();
+        // With the markers first, an old page among new ones fails its marker, so a mixture is never converted.
+        markers.iter().try_for_each(|(&number, marker)| live.markers.set(number, Some(marker)))?;
+        for (&number, marker) in &markers {
+            live.put(number, marker, &self.read(number)?)?;
+        }
+        live.truncate(markers.len() as u64)?;
+        live.markers.tidy()?;
+        let spent = self.pages.with_file_name("refresh-done");
+        drop(fs::remove_dir_all(&spent));
+        fs::rename(&self.pages, &spent).and_then(|()| fs::remove_dir_all(&spent)).cannot("remove", &self.pages)
+    }
+
+    /// The numbers of the pages, if nothing shows that some are missing. Pages need no markers.
+    pub fn complete_pages(&self) -> Result<Vec<u64>> {
+        let (numbers, markers) = (self.numbers()?, self.markers.all());
+        let Some(&last) = numbers.last().max(markers.keys().next_back()) else {
+            return Err(Error::Failed(format!("there are no pages in {}", self.pages.display())));
+        };
+        let first = numbers.first().map_or(1, |&first| first.min(1));
+        if let Some((missing, _)) =
+            (first..=last).zip(numbers.iter().map(Some).chain([None])).find(|(wanted, found)| Some(wanted) != *found)
+        {
+            return Err(Error::Failed(format!("{} is missing", self.path(missing).display())));
+        }
+        let breaks_chain = |(number, marker): &(&u64, &Marker)| {
+            markers
+                .get(&number.wrapping_sub(1))
+                .is_some_and(|previous| marker.key != Marker::key_after(Some(previous), &marker.origin))
+        };
+        match markers.iter().find(breaks_chain) {
+            Some((&number, _)) => Err(Error::Failed(format!(
+                "the download is unfinished: {} is from an earlier one",
+                self.path(number).display()
+            ))),
+            None => Ok(numbers),
+        }
+    }
+}
