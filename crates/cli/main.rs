@@ -1,1 +1,57 @@
-fn main(){}
+//! The `ehri-kg` command.
+
+mod arguments;
+mod check;
+mod clean;
+mod convert;
+mod failure;
+mod init;
+mod map;
+mod messages;
+mod progress;
+mod status;
+mod table;
+
+mod bundles {
+    include!(concat!(env!("OUT_DIR"), "/bundles.rs"));
+}
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use ehri_kg_pipeline::Project;
+
+use arguments::Command;
+use failure::Failure;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// The shell's status for a command that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
+fn main() -> ExitCode {
+    let outcome = match arguments::parse() {
+        Command::Convert(arguments) => convert::run(arguments),
+        Command::Map(arguments) => map::run(arguments),
+        Command::Check(arguments) => check::run(arguments),
+        Command::Status(arguments) => status::run(arguments),
+        Command::Clean(arguments) => clean::run(arguments),
+        Command::Init => init::run(),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+/// The project in the working directory, or the built-in one.
+fn project() -> Result<Project, Failure> {
+    Ok(Project::open(Path::new(""), bundles::PROJECT)?)
+}
+
+/// For commands that write files. If no handler can be set, the next run removes what this one leaves.
+fn leave_nothing_when_interrupted() {
+    drop(ctrlc::set_handler(|| {
+        ehri_kg_pipeline::abandon_unfinished_files();
+        messages::line("interrupted; running the same command again completes the work");
+        std::process::exit(INTERRUPTED);
+    }));
+}

@@ -1,0 +1,26 @@
+//! `ehri-kg check`
+
+use std::io::Write;
+
+use ehri_kg_engine::{LocalFiles, Mapping, MappingError, Severity};
+
+use crate::arguments::Check;
+use crate::failure::Failure;
+use crate::messages;
+
+pub fn run(arguments: Check) -> Result<(), Failure> {
+    let results: Vec<_> = match arguments.mapping.or(arguments.named_mapping) {
+        Some(location) => vec![Mapping::load_from(&location, &mut LocalFiles { encoding: arguments.text.encoding })],
+        None => crate::project()?.templates().collect(),
+    };
+    let count = results.len();
+    let found = results
+        .into_iter()
+        .flat_map(|result| result.map_or_else(|MappingError(all)| all, |mapping| mapping.warnings().to_vec()));
+    let diagnostics: Vec<_> = found.collect();
+    if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+        return Err(Failure::Mapping(diagnostics));
+    }
+    messages::diagnostics(&diagnostics);
+    Ok(writeln!(std::io::stdout(), "{count} mapping(s) checked: no errors")?)
+}

@@ -1,0 +1,29 @@
+//! `ehri-kg clean`
+
+use std::io::{self, IsTerminal, Write};
+
+use ehri_kg_pipeline::Cleaning;
+
+use crate::arguments::Clean;
+use crate::failure::Failure;
+
+pub fn run(arguments: Clean) -> Result<(), Failure> {
+    let folder = arguments.folder.dir;
+    let cleaning = Cleaning::plan(&crate::project()?, &folder, &arguments.entity, arguments.keep_downloads)?;
+    if cleaning.downloads > 0 && !arguments.yes && io::stdin().is_terminal() {
+        write!(
+            io::stderr(),
+            "Remove {} downloaded file(s) from {}? Getting them again can take hours. [y/N] ",
+            cleaning.downloads,
+            folder.display()
+        )?;
+        let mut answer = String::new();
+        if io::stdin().read_line(&mut answer).is_err() || !["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+        {
+            return Err(Failure::work("nothing was removed; --keep-downloads removes only what can be made again"));
+        }
+    }
+    let count = cleaning.len();
+    cleaning.remove_files()?;
+    Ok(writeln!(io::stdout(), "removed {count} file(s) from {}", folder.display())?)
+}

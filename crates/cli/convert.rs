@@ -1,0 +1,62 @@
+//! `ehri-kg convert`
+
+use std::num::NonZeroUsize;
+
+use ehri_kg_pipeline::{Outcome, Row, Settings, Source};
+
+use crate::arguments::Convert;
+use crate::failure::Failure;
+use crate::table::{self, cell};
+use crate::{bundles, messages, progress};
+
+pub fn run(arguments: Convert) -> Result<(), Failure> {
+    let Convert { entity, folder, portal, delay, timeout, page_size, refresh, work, .. } = arguments;
+    let source = match (arguments.sample, arguments.offline) {
+        (true, _) => Source::Sample(bundles::SAMPLE),
+        (_, true) => Source::Offline,
+        _ => Source::Portal { url: portal, delay, timeout, page_size: page_size.map(NonZeroUsize::get), refresh },
+    };
+    let (jobs, with_extras) = (work.jobs(), !arguments.no_extras);
+    let settings = Settings {
+        folder: folder.dir,
+        entities: entity,
+        source,
+        with_extras,
+        skip_bad_records: work.skip_bad_records,
+        jobs,
+        memory: work.memory,
+    };
+    crate::leave_nothing_when_interrupted();
+    let summary = ehri_kg_pipeline::convert(&crate::project()?, &settings, &progress::Display::default())?;
+
+    messages::diagnostics(&summary.warnings);
+    let printed = table::print(
+        ["entity", "items", "converted", "triples", "time", "result"],
+        summary.rows.iter().map(|row| cells(row, &settings)),
+    );
+    if !summary.failures.is_empty() {
+        let advice = "the graph is incomplete; what was done is kept, and running again goes on from there".to_owned();
+        return Err(Failure::Work(summary.failures.into_iter().chain([advice]).collect()));
+    }
+    Ok(printed?)
+}
+
+fn cells(row: &Row, settings: &Settings) -> [String; 6] {
+    let file = settings.folder.join(&row.name).with_extension("ttl");
+    let result = match &row.outcome {
+        Outcome::Written => format!("wrote {}", file.display()),
+        Outcome::Unchanged => "up to date".into(),
+        Outcome::Failed => "FAILED".into(),
+        Outcome::HeldBack => "not merged: the last complete graph stays".into(),
+        Outcome::Lacks(names) => format!("not written: lacks {}", names.join(", ")),
+    };
+    let pages = row.pages.map(|(converted, all)| format!("{converted}/{all} pages"));
+    [
+        row.name.clone(),
+        cell(row.items),
+        cell(pages),
+        cell(row.triples),
+        format!("{:.1} s", row.time.as_secs_f64()),
+        result,
+    ]
+}

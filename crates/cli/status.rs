@@ -1,0 +1,30 @@
+//! `ehri-kg status`
+
+use std::time::Duration;
+
+use crate::arguments::Folder;
+use crate::failure::Failure;
+use crate::table::{self, cell};
+
+pub fn run(folder: Folder) -> Result<(), Failure> {
+    let rows = ehri_kg_pipeline::status(&crate::project()?, &folder.dir)?.into_iter();
+    let cells = rows.map(|row| {
+        [
+            row.name,
+            cell(row.pages),
+            cell(row.age.map(roughly)),
+            cell(row.triples),
+            row.due.unwrap_or_else(|| "up to date".into()),
+        ]
+    });
+    Ok(table::print(["entity", "pages", "age", "triples", "state"], cells)?)
+}
+
+fn roughly(age: Duration) -> String {
+    match age.as_secs() {
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds @ ..7200 => format!("{} min", seconds / 60),
+        seconds @ ..172_800 => format!("{} h", seconds / 3600),
+        seconds => format!("{} days", seconds / 86_400),
+    }
+}
