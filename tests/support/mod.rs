@@ -1,5 +1,8 @@
 //! A scratch folder to run the binary in, and ways to compare graphs.
 
+pub mod depot;
+pub mod portal;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::Write;
