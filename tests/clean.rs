@@ -15,7 +15,10 @@ fn can_keep_the_downloads_or_the_other_entities() {
     let depot = Depot::built();
     let before = depot.merged("kg");
     depot.home.run("clean --keep-downloads").succeeds();
-    let visible: Vec<_> = files_in(&depot.home.path("kg")).into_iter().filter(|name| !name.starts_with('.') && !name.ends_with(".json")).collect();
+    let visible: Vec<_> = files_in(&depot.home.path("kg"))
+        .into_iter()
+        .filter(|name| !name.starts_with('.') && !name.ends_with(".json"))
+        .collect();
     assert_eq!(visible, ["extras/notes.ttl"]);
     depot.convert("").succeeds();
     assert!(depot.portal.requests().is_empty());
@@ -30,7 +33,15 @@ fn can_keep_the_downloads_or_the_other_entities() {
 #[test]
 fn keeps_files_that_only_look_like_its_own() {
     let depot = Depot::new();
-    for name in ["all.ttl", "boxes/boxes_1.json", "boxes/boxes_1.ttl", "boxes/boxes_77.ttl", "boxes/notes.txt", "extras/mine.ttl", "people.ttl"] {
+    for name in [
+        "all.ttl",
+        "boxes/boxes_1.json",
+        "boxes/boxes_1.ttl",
+        "boxes/boxes_77.ttl",
+        "boxes/notes.txt",
+        "extras/mine.ttl",
+        "people.ttl",
+    ] {
         depot.home.write(name, "mine");
     }
     let own = files_in(&depot.home.path(""));

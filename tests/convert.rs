@@ -12,7 +12,9 @@ use crate::support::{Run, Sandbox, files_in, graph, repository};
 
 fn times(depot: &Depot) -> BTreeMap<String, SystemTime> {
     let visible = files_in(&depot.home.path("kg")).into_iter().filter(|name| !name.starts_with('.'));
-    visible.map(|name| (name.clone(), depot.home.path("kg").join(name).metadata().unwrap().modified().unwrap())).collect()
+    visible
+        .map(|name| (name.clone(), depot.home.path("kg").join(name).metadata().unwrap().modified().unwrap()))
+        .collect()
 }
 
 /// The files that `work` writes.
@@ -27,7 +29,11 @@ fn builds_every_item_once_across_clashing_prefixes() {
     let depot = Depot::new();
     let run = depot.convert("").succeeds();
     assert_eq!(depot.boxes(), (0..BOXES).collect());
-    assert!(run.stdout.lines().any(|line| line.split_whitespace().take(5).eq(["boxes", "45", "5/5", "pages", "93"])), "{}", run.stdout);
+    assert!(
+        run.stdout.lines().any(|line| line.split_whitespace().take(5).eq(["boxes", "45", "5/5", "pages", "93"])),
+        "{}",
+        run.stdout
+    );
     let read = |name: &str| graph(&depot.home.read(&format!("kg/{name}")), Turtle);
     let all = read("all.ttl");
     assert_eq!(all, &read("boxes.ttl") | &read("shelves.ttl"));
@@ -71,7 +77,10 @@ fn a_rerun_does_only_what_changed() {
     assert_eq!(written(&depot, || depot.convert("")), [""; 0]);
 
     home.write("shelves.shexml", home.read("shelves.shexml").replace("p:room", "p:hall"));
-    assert_eq!(written(&depot, || depot.convert("")), ["all.ttl", "allWithExtras.ttl", "shelves.ttl", "shelves/shelves_1.ttl"]);
+    assert_eq!(
+        written(&depot, || depot.convert("")),
+        ["all.ttl", "allWithExtras.ttl", "shelves.ttl", "shelves/shelves_1.ttl"]
+    );
     assert!(home.read("kg/all.ttl").contains("p:hall"));
 
     home.write("functions.rhai", "fn checked(title) { title.to_upper() }");
@@ -99,7 +108,8 @@ fn a_copied_folder_needs_no_work() {
 fn refresh_converts_only_the_pages_that_differ() {
     let depot = Depot::built();
     depot.portal.data().items("boxes")[23]["title"] = json!("Renamed");
-    let expected = ["all.ttl", "allWithExtras.ttl", "boxes.ttl", "boxes/boxes_3.json", "boxes/boxes_3.ttl", "extras/notes.ttl"];
+    let expected =
+        ["all.ttl", "allWithExtras.ttl", "boxes.ttl", "boxes/boxes_3.json", "boxes/boxes_3.ttl", "extras/notes.ttl"];
     assert_eq!(written(&depot, || depot.convert("--refresh")), expected);
     depot.assert_as_undisturbed();
 }
@@ -126,7 +136,10 @@ fn the_whole_graph_waits_for_every_entity_and_is_never_stale() {
 #[test]
 fn pages_share_no_blank_node_and_overlaps_add_none() {
     let depot = Depot::new();
-    depot.home.write("boxes.shexml", depot.home.read("boxes.shexml").replace(":Shelf :[page.items.shelf]", ":Shelf _:[\"same\"]"));
+    depot.home.write(
+        "boxes.shexml",
+        depot.home.read("boxes.shexml").replace(":Shelf :[page.items.shelf]", ":Shelf _:[\"same\"]"),
+    );
     depot.convert("").succeeds();
     let triples = crate::support::parse(&depot.home.read("kg/boxes.ttl"), Turtle);
     assert_eq!(triples.iter().filter(|triple| triple.subject.is_blank_node()).count(), 5);
@@ -163,7 +176,9 @@ fn follows_an_api_with_opaque_cursors() {
     let depot = Depot::new();
     let config = depot.home.read("ehri-kg.toml");
     let paging = &config[config.find("[paging]").unwrap()..config.find("[[entity]]").unwrap()];
-    depot.home.write("ehri-kg.toml", config.replace(paging, "").replace("from", "after").replace("nextPage", "endCursor"));
+    depot
+        .home
+        .write("ehri-kg.toml", config.replace(paging, "").replace("from", "after").replace("nextPage", "endCursor"));
     depot.portal.on_request(|request, data| {
         let mut page = data.collections.contains_key(&request.collection).then(|| data.page(request))?;
         page["data"][&request.collection]["pageInfo"]["endCursor"] = json!(cursor(request.offset + request.size - 1));
@@ -216,7 +231,11 @@ fn status_says_what_is_out_of_date() {
     assert_eq!(state("boxes"), "boxes 0 - - not downloaded");
     assert!(!depot.home.path("kg").exists());
     depot.convert("").succeeds();
-    assert!(state("boxes").starts_with("boxes 5 ") && state("boxes").ends_with(" s 93 up to date"), "{}", state("boxes"));
+    assert!(
+        state("boxes").starts_with("boxes 5 ") && state("boxes").ends_with(" s 93 up to date"),
+        "{}",
+        state("boxes")
+    );
     assert_eq!(state("allWithExtras"), "allWithExtras.ttl - - 99 up to date");
     depot.home.write("functions.rhai", "fn checked(title) { title }");
     assert!(state("boxes").ends_with("5 page(s) to convert") && state("shelves").ends_with("up to date"));
@@ -228,7 +247,15 @@ fn status_says_what_is_out_of_date() {
 fn opens_a_folder_of_format_1_without_downloading() {
     let (portal, home) = (Portal::start(data()), Sandbox::copy_of(&repository("tests/fixtures/format-1")));
     // The fixture's portal is a name that cannot exist, so any request would come to this proxy.
-    let through_proxy = |line: &str| Run::of(home.command(line).env("http_proxy", &portal.url).env("HTTP_PROXY", &portal.url).env("no_proxy", "").env("NO_PROXY", ""));
+    let through_proxy = |line: &str| {
+        Run::of(
+            home.command(line)
+                .env("http_proxy", &portal.url)
+                .env("HTTP_PROXY", &portal.url)
+                .env("no_proxy", "")
+                .env("NO_PROXY", ""),
+        )
+    };
     let stored = graph(&home.read("kg/allWithExtras.ttl"), Turtle);
     std::fs::remove_file(home.path("kg/allWithExtras.ttl")).unwrap();
     through_proxy("convert --all").succeeds();

@@ -25,21 +25,27 @@ const ENTITIES: [(&str, &str, usize); 9] = [
 fn sample_portal() -> Portal {
     let mut data = Data::default();
     for (name, marker, _) in ENTITIES {
-        let mut page: Value = serde_json::from_slice(&std::fs::read(repository(&format!("sample/{name}/{name}_1.json"))).unwrap()).unwrap();
+        let mut page: Value =
+            serde_json::from_slice(&std::fs::read(repository(&format!("sample/{name}/{name}_1.json"))).unwrap())
+                .unwrap();
         let mut path = Vec::new();
         while page.get("items").is_none() {
             let (key, inner) = page.as_object().unwrap().clone().into_iter().next().unwrap();
             path.push(key);
             page = inner;
         }
-        data.collections.insert(name.into(), Collection { marker: marker.into(), path, items: page["items"].as_array().unwrap().clone() });
+        data.collections.insert(
+            name.into(),
+            Collection { marker: marker.into(), path, items: page["items"].as_array().unwrap().clone() },
+        );
     }
     Portal::start(data)
 }
 
 fn short(sandbox: &Sandbox, file: &str) -> BTreeSet<String> {
     let namespaces = [(BASE, ""), ("https://www.ica.org/standards/RiC/ontology#", "rico:"), ("http://www.w3.org/", "")];
-    let shorten = |triple: &String| namespaces.iter().fold(triple.clone(), |text, (long, short)| text.replace(long, short));
+    let shorten =
+        |triple: &String| namespaces.iter().fold(triple.clone(), |text, (long, short)| text.replace(long, short));
     graph(&sandbox.read(file), Turtle).iter().map(shorten).collect()
 }
 
@@ -75,7 +81,9 @@ fn the_sample_gives_the_graph_with_no_warning() {
 #[test]
 fn the_queries_follow_the_portals_rules_and_never_mix_with_the_sample() {
     let (portal, sandbox) = (sample_portal(), Sandbox::new());
-    let convert = |flags: &str| sandbox.run(&format!("convert {flags} --no-extras --delay 0 --page-size 2 --portal {}", portal.url));
+    let convert = |flags: &str| {
+        sandbox.run(&format!("convert {flags} --no-extras --delay 0 --page-size 2 --portal {}", portal.url))
+    };
     sandbox.run("convert --all --sample").succeeds();
     let sample = sandbox.read("kg/all.ttl");
     convert("--entity countries").ends(0, &["removed the sample"]);
@@ -106,5 +114,7 @@ fn init_writes_a_project_whose_edits_take_effect() {
     sandbox.write("templates/countries.shexml", &edited);
     sandbox.run("init").ends(0, &["kept your own templates/countries.shexml"]);
     sandbox.run("convert --entity countries --sample").succeeds();
-    assert!(short(&sandbox, "kg/countries.ttl").contains("<countries/xa> <2000/01/rdf-schema#label> \"Example Land\"@en"));
+    assert!(
+        short(&sandbox, "kg/countries.ttl").contains("<countries/xa> <2000/01/rdf-schema#label> \"Example Land\"@en")
+    );
 }

@@ -33,7 +33,10 @@ fn interrupt(child: &mut Child) -> Option<i32> {
 }
 
 fn many_rows() -> Sandbox {
-    Sandbox::with(&[("m.shexml", ROWS), ("in.csv", &(0..30_000).fold("id\n".to_owned(), |text, row| text + &format!("r{row}\n")))])
+    Sandbox::with(&[
+        ("m.shexml", ROWS),
+        ("in.csv", &(0..30_000).fold("id\n".to_owned(), |text, row| text + &format!("r{row}\n"))),
+    ])
 }
 
 #[test]
@@ -66,10 +69,16 @@ fn runs_killed_at_random_moments_resume_to_the_same_bytes() {
 
         let found = MERGED.map(|name| fs::read_to_string(depot.home.path("kg").join(name)).ok());
         for (name, text) in MERGED.iter().zip(&found) {
-            assert!(text.as_ref().is_none_or(|text| expected.iter().any(|whole| whole[name] == *text)), "{name} is not whole in round {round}");
+            assert!(
+                text.as_ref().is_none_or(|text| expected.iter().any(|whole| whole[name] == *text)),
+                "{name} is not whole in round {round}"
+            );
         }
         if let [Some(boxes), _, Some(all), _] = &found {
-            assert!(expected.iter().any(|whole| whole["boxes.ttl"] == *boxes && whole["all.ttl"] == *all), "all.ttl is stale in round {round}");
+            assert!(
+                expected.iter().any(|whole| whole["boxes.ttl"] == *boxes && whole["all.ttl"] == *all),
+                "all.ttl is stale in round {round}"
+            );
         }
         // A refresh that has begun to download is completed by a plain run.
         depot.convert(if depot.portal.requests().is_empty() { flags } else { "" }).succeeds();
@@ -118,7 +127,9 @@ fn damage_to_any_file_is_repaired() {
             let time = path.metadata().unwrap().modified().unwrap();
             match damage(read(name)) {
                 // With its old time, so that only the content gives it away.
-                Some(bytes) => fs::write(&path, bytes).and_then(|()| fs::File::open(&path)?.set_modified(time)).unwrap(),
+                Some(bytes) => {
+                    fs::write(&path, bytes).and_then(|()| fs::File::open(&path)?.set_modified(time)).unwrap()
+                }
                 None => fs::remove_file(&path).unwrap(),
             }
             depot.convert("").succeeds();
@@ -172,7 +183,8 @@ fn a_read_only_folder_is_named() {
     // Root may write anywhere, so the run is made as nobody, who must be able to reach the binary.
     if depot.home.path("kg").metadata().unwrap().uid() == 0 {
         let binary = depot.home.path("ehri-kg");
-        fs::hard_link(BINARY, &binary).unwrap_or_else(|_| drop(Run::of(Command::new("cp").arg(BINARY).arg(&binary)).succeeds()));
+        fs::hard_link(BINARY, &binary)
+            .unwrap_or_else(|_| drop(Run::of(Command::new("cp").arg(BINARY).arg(&binary)).succeeds()));
         fs::set_permissions(depot.home.path(""), fs::Permissions::from_mode(0o755)).unwrap();
         command = Command::new(binary);
         command.args(depot.line("").split_whitespace()).current_dir(depot.home.path("")).uid(65534);
@@ -185,7 +197,12 @@ fn a_read_only_folder_is_named() {
 fn a_closed_pipe_ends_quietly() {
     let sandbox = many_rows();
     for format in ["nt", "jsonld", "rdfxml"] {
-        let mut child = sandbox.command(&format!("map -m m.shexml -f {format}")).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = sandbox
+            .command(&format!("map -m m.shexml -f {format}"))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         child.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
         assert_eq!(Run::from(child.wait_with_output().unwrap()).succeeds().stderr, "", "{format}");
     }
@@ -196,7 +213,12 @@ fn an_interrupted_or_killed_map_leaves_its_output_alone() {
     let sandbox = many_rows();
     sandbox.write("out.nt", "earlier");
     let waiting = || {
-        let child = sandbox.command("map -m m.shexml --source s=- -o out.nt").stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let child = sandbox
+            .command("map -m m.shexml --source s=- -o out.nt")
+            .stdin(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         wait_until(|| fs::File::open(sandbox.path(".out.nt.ehri-kg-part")).is_ok());
         std::thread::sleep(Duration::from_millis(100));
         child

@@ -3,7 +3,13 @@
 mod cases;
 mod clean;
 mod convert;
+mod docs;
 mod ehri;
+mod language;
+mod limits;
 mod machine;
 mod network;
+mod output;
+mod properties;
+mod sources;
 mod support;

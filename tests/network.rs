@@ -60,7 +60,8 @@ fn a_fault_that_stays_fails_one_entity_and_the_next_run_goes_on_from_there() {
             scope.spawn(move || {
                 let depot = Depot::new();
                 depot.portal.on_request(move |request, data| is_box_page(request, 15).then(|| fault(request, data)));
-                let run = depot.convert("").ends(1, &["cannot download page 3 of boxes", words, "10 attempts", "incomplete"]);
+                let run =
+                    depot.convert("").ends(1, &["cannot download page 3 of boxes", words, "10 attempts", "incomplete"]);
                 assert!(run.stdout.contains("FAILED") && run.stdout.contains("lacks boxes"), "{}", run.stdout);
                 assert_eq!(depot.portal.requests().iter().filter(|request| is_box_page(request, 15)).count(), 10);
                 let exists = |name: &str| depot.home.path("kg").join(name).exists();
@@ -80,7 +81,9 @@ fn a_fault_that_stays_fails_one_entity_and_the_next_run_goes_on_from_there() {
 #[test]
 fn a_refusal_stops_that_entity_at_once_with_the_servers_words() {
     let refusals: [(&str, Fault); 3] = [
-        ("Field 'shelf' is undefined", |_, _| Reply::Status(400, json!({"errors": [{"message": "Field 'shelf' is undefined"}]}).to_string())),
+        ("Field 'shelf' is undefined", |_, _| {
+            Reply::Status(400, json!({"errors": [{"message": "Field 'shelf' is undefined"}]}).to_string())
+        }),
         ("null for `boxes`", |_, _| ok(json!({"data": {"boxes": null}}))),
         ("item 7 is broken", |_, _| ok(json!({"data": null, "errors": [{"message": "item 7 is broken"}]}))),
     ];
@@ -88,7 +91,10 @@ fn a_refusal_stops_that_entity_at_once_with_the_servers_words() {
         let depot = Depot::new();
         depot.portal.on_request(move |request, data| is_box_page(request, 0).then(|| refusal(request, data)));
         depot.convert("").ends(1, &[words]);
-        assert_eq!(depot.portal.requests().iter().map(|request| &request.collection).collect::<Vec<_>>(), ["boxes", "shelves"]);
+        assert_eq!(
+            depot.portal.requests().iter().map(|request| &request.collection).collect::<Vec<_>>(),
+            ["boxes", "shelves"]
+        );
     }
 }
 
@@ -110,7 +116,10 @@ fn a_page_that_stalls_is_asked_for_in_a_smaller_size() {
     let depot = Depot::new();
     depot.portal.on_request(|request, _| (request.collection == "boxes" && request.size > 12).then_some(Reply::Stall));
     depot.convert("--page-size 40 --timeout 1").succeeds();
-    assert_eq!(depot.portal.requests().iter().map(|request| request.size).take(4).collect::<Vec<_>>(), [40, 20, 10, 10]);
+    assert_eq!(
+        depot.portal.requests().iter().map(|request| request.size).take(4).collect::<Vec<_>>(),
+        [40, 20, 10, 10]
+    );
     depot.assert_as_undisturbed();
 }
 
@@ -140,7 +149,9 @@ fn hidden_items_make_short_and_empty_pages_that_are_no_fault() {
 #[test]
 fn an_extra_is_stored_only_when_it_is_turtle() {
     let depot = Depot::new();
-    depot.portal.on_request(|request, _| (request.path == "/notes.ttl").then(|| ok("<html><body>Checking your browser</body></html>")));
+    depot.portal.on_request(|request, _| {
+        (request.path == "/notes.ttl").then(|| ok("<html><body>Checking your browser</body></html>"))
+    });
     depot.convert("").ends(1, &["extras/notes.ttl", "not Turtle"]);
     assert!(depot.home.path("kg/all.ttl").exists() && !depot.home.path("kg/extras/notes.ttl").exists());
     depot.portal.heal();
@@ -172,9 +183,19 @@ fn an_item_that_exists_throughout_is_never_missed() {
         });
         depot.convert("--entity boxes").ends(1, &["closed for today"]);
         depot.convert("--entity boxes").succeeds();
-        let ids = depot.portal.data().items("boxes").iter().map(|item| item["id"].as_str().unwrap()[1..].parse().unwrap()).collect::<Vec<usize>>();
+        let ids = depot
+            .portal
+            .data()
+            .items("boxes")
+            .iter()
+            .map(|item| item["id"].as_str().unwrap()[1..].parse().unwrap())
+            .collect::<Vec<usize>>();
         let lasting: BTreeSet<_> = ids.into_iter().filter(|number| *number < 1000).collect();
-        assert!(lasting.len() > 10 && lasting.is_subset(&depot.boxes()), "seed {seed} misses {:?}", &lasting - &depot.boxes());
+        assert!(
+            lasting.len() > 10 && lasting.is_subset(&depot.boxes()),
+            "seed {seed} misses {:?}",
+            &lasting - &depot.boxes()
+        );
     }
 }
 
@@ -198,7 +219,10 @@ fn nothing_stale_remains_when_a_collection_shrinks() {
     let depot = Depot::built();
     depot.portal.data().items("boxes").truncate(12);
     depot.convert("--refresh").succeeds();
-    assert_eq!(crate::support::files_in(&depot.home.path("kg/boxes")), ["boxes_1.json", "boxes_1.ttl", "boxes_2.json", "boxes_2.ttl"]);
+    assert_eq!(
+        crate::support::files_in(&depot.home.path("kg/boxes")),
+        ["boxes_1.json", "boxes_1.ttl", "boxes_2.json", "boxes_2.ttl"]
+    );
     depot.assert_as_undisturbed();
 }
 

@@ -22,7 +22,9 @@ pub fn a_box(number: usize) -> Value {
 
 pub fn data() -> Data {
     let shelves = (0..3).map(|number| json!({"id": format!("s{number}"), "room": "north"})).collect();
-    let collection = |name: &str, items| (name.to_owned(), Collection { marker: format!("{name}("), path: vec!["data".into(), name.into()], items });
+    let collection = |name: &str, items| {
+        (name.to_owned(), Collection { marker: format!("{name}("), path: vec!["data".into(), name.into()], items })
+    };
     let notes = "@prefix old: <http://old.example/> .\nold:b1 old:note \"see http://old.example/b2\" ; old:by [ old:role \"keeper\" ] .";
     Data {
         collections: [collection("boxes", (0..BOXES).map(a_box).collect()), collection("shelves", shelves)].into(),
@@ -74,6 +76,9 @@ impl Depot {
     /// The numbers of the boxes in `boxes.ttl`.
     pub fn boxes(&self) -> BTreeSet<usize> {
         let triples = graph(&self.home.read("kg/boxes.ttl"), RdfFormat::Turtle);
-        triples.iter().filter_map(|triple| triple.strip_prefix("<http://example.org/b")?.split('>').next()?.parse().ok()).collect()
+        triples
+            .iter()
+            .filter_map(|triple| triple.strip_prefix("<http://example.org/b")?.split('>').next()?.parse().ok())
+            .collect()
     }
 }

@@ -1,6 +1,7 @@
 //! A scratch folder to run the binary in, and ways to compare graphs.
 
 pub mod depot;
+pub mod mapping;
 pub mod portal;
 
 use std::collections::BTreeSet;

@@ -115,16 +115,37 @@ fn read_request(stream: &TcpStream, data: &Mutex<Data>) -> Option<Request> {
     let target = head.first()?.split(' ').nth(1)?;
     // Asked as a proxy, it gets whole URLs.
     let path = target.strip_prefix("http://").map_or(Some(target), |rest| Some(&rest[rest.find('/')?..]))?.to_owned();
-    let headers: BTreeMap<_, _> = head.iter().filter_map(|line| line.split_once(": ")).map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
+    let headers: BTreeMap<_, _> = head
+        .iter()
+        .filter_map(|line| line.split_once(": "))
+        .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+        .collect();
     let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body).ok()?;
     let body: Value = serde_json::from_slice(&body).unwrap_or_default();
     let (query, variables) = (body["query"].as_str().unwrap_or_default().to_owned(), body["variables"].clone());
-    let decode = |name: &str| String::from_utf8(BASE64_STANDARD.decode(variables[name].as_str()?).ok()?).ok()?.parse::<usize>().ok();
+    let decode = |name: &str| {
+        String::from_utf8(BASE64_STANDARD.decode(variables[name].as_str()?).ok()?).ok()?.parse::<usize>().ok()
+    };
     let offset = decode("after").map(|offset| offset + 1).or(decode("from")).unwrap_or(0);
-    let named = data.lock().unwrap().collections.iter().find(|(_, known)| query.contains(&known.marker)).map(|(name, _)| name.clone());
+    let named = data
+        .lock()
+        .unwrap()
+        .collections
+        .iter()
+        .find(|(_, known)| query.contains(&known.marker))
+        .map(|(name, _)| name.clone());
     let size = variables["first"].as_u64().unwrap_or(40) as usize;
-    Some(Request { path, headers, query, variables, collection: named.unwrap_or_default(), offset, size, at: Instant::now() })
+    Some(Request {
+        path,
+        headers,
+        query,
+        variables,
+        collection: named.unwrap_or_default(),
+        offset,
+        size,
+        at: Instant::now(),
+    })
 }
 
 fn serve(mut stream: TcpStream, data: &Mutex<Data>, hook: &Mutex<Hook>) -> Option<()> {
@@ -152,6 +173,7 @@ fn serve(mut stream: TcpStream, data: &Mutex<Data>, hook: &Mutex<Hook>) -> Optio
             return stream.read(&mut [0]).ok().map(drop);
         }
     };
-    let head = format!("HTTP/1.1 {status} Status\r\n{extra}Content-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+    let head =
+        format!("HTTP/1.1 {status} Status\r\n{extra}Content-Length: {}\r\nConnection: close\r\n\r\n", body.len());
     stream.write_all(&[head.as_bytes(), &body.as_bytes()[..sent.min(body.len())]].concat()).ok()
 }

@@ -145,7 +145,7 @@ impl Block {
     }
 
     /// Adds a triple of the current subject. It must be smaller than 4 GiB.
-    #[inline]
+    #[inline(always)]
     pub fn triple(&mut self, predicate: Iri, object: Term) {
         let (out, subject) = (&mut self.bytes, &mut self.subject);
         let (start, mut head) = (out.len(), 0);

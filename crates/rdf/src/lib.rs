@@ -6,6 +6,7 @@
 
 mod block;
 pub mod conveyor;
+mod fingerprints;
 mod format;
 pub mod iri;
 mod output;

@@ -1,70 +1,59 @@
-//! Drops repeated triples by their 128-bit fingerprints, in bounded memory.
+//! Drops repeated triples by their fingerprints, in bounded memory.
 //!
-//! Fingerprints are spread over shards. A shard that may grow no more sends new fingerprints to
-//! disk and lets their triples pass for now. At the end each shard is settled on its own.
+//! A fingerprint for which there is no room goes to disk, and its triple passes for now. Those on
+//! disk are sorted into partitions, each small enough to be settled on its own at the end.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
-use hashbrown::HashTable;
+use crate::fingerprints::{Fingerprints, Insertion};
+use crate::{Block, Entry};
 
-use crate::Block;
-
-type Fingerprint = [u64; 2];
 /// A fingerprint, and its triple's position among the provisional ones.
 type Deferral = [u64; 3];
 
-const SHARDS: usize = 256;
-/// A small graph is quicker in one table.
-const UNSHARDED: usize = 14_000;
+const PARTITIONS: usize = 256;
 const DEFERRALS_A_WRITE: usize = 1024;
+const FETCHED_AT_ONCE: usize = 48;
 
-#[derive(Default)]
-struct Shard {
-    seen: HashTable<Fingerprint>,
+#[derive(Default, Clone)]
+struct Partition {
     waiting: Vec<Deferral>,
     /// Where each full batch of deferrals is in the file.
     written: Vec<u64>,
 }
 
 pub struct Sieve {
-    /// Empty when repeats are kept.
-    shards: Vec<Shard>,
-    /// Bytes by which the shards may still grow.
-    budget: usize,
+    /// `None` when repeats are kept.
+    seen: Option<Fingerprints>,
+    /// Empty until the first deferral.
+    partitions: Vec<Partition>,
     folder: PathBuf,
     file: Option<File>,
-    /// How many triples have passed since the block with the first deferral.
-    provisional: Option<u64>,
+    /// How many triples have passed, from the block with the first deferral on.
+    provisional: u64,
     repeats: Vec<usize>,
-}
-
-#[inline]
-fn insert(seen: &mut HashTable<Fingerprint>, fingerprint: Fingerprint) -> bool {
-    let is_new = seen.find(fingerprint[0], |other| *other == fingerprint).is_none();
-    if is_new {
-        seen.insert_unique(fingerprint[0], fingerprint, |other| other[0]);
-    }
-    is_new
+    deferrals: Vec<Deferral>,
 }
 
 impl Sieve {
     /// Past `memory` bytes it uses nameless files in `folder`.
     pub fn new(memory: usize, folder: PathBuf) -> Self {
-        Self {
-            shards: vec![Shard::default()],
-            budget: memory,
-            folder,
-            file: None,
-            provisional: None,
-            repeats: Vec::new(),
-        }
+        Self { seen: Some(Fingerprints::new(memory)), folder, ..Self::open() }
     }
 
     /// A sieve that drops nothing.
     pub fn open() -> Self {
-        Self { shards: Vec::new(), ..Self::new(0, PathBuf::new()) }
+        Self {
+            seen: None,
+            partitions: Vec::new(),
+            folder: PathBuf::new(),
+            file: None,
+            provisional: 0,
+            repeats: Vec::new(),
+            deferrals: Vec::new(),
+        }
     }
 
     pub(crate) fn folder(&self) -> PathBuf {
@@ -72,93 +61,71 @@ impl Sieve {
     }
 
     pub fn sift(&mut self, block: &mut Block) -> io::Result<()> {
-        if let [only] = &mut self.shards[..] {
-            if only.seen.len() + block.entries.len() <= UNSHARDED {
-                only.seen.reserve(block.entries.len(), |other| other[0]);
-            } else {
-                self.split();
-            }
-        }
-        let Some(mask) = self.shards.len().checked_sub(1) else {
+        let Some(seen) = &mut self.seen else {
             return Ok(());
         };
         self.repeats.clear();
-        for (at, entry) in block.entries.iter().enumerate() {
-            let fingerprint = entry.fingerprint;
-            let shard = fingerprint[1] as usize & mask;
-            let seen = &mut self.shards[shard].seen;
-            let is_new = if seen.len() < seen.capacity() {
-                insert(seen, fingerprint)
-            } else {
-                self.insert_in_full(shard, fingerprint, (at - self.repeats.len()) as u64)?
-            };
-            if !is_new {
-                self.repeats.push(at);
+        for (first, entries) in (0..).step_by(FETCHED_AT_ONCE).zip(block.entries.chunks(FETCHED_AT_ONCE)) {
+            entries.iter().for_each(|entry| seen.fetch(entry.fingerprint));
+            for (at, &Entry { fingerprint: [low, high], .. }) in (first..).zip(entries) {
+                match seen.insert([low, high]) {
+                    Insertion::New => {}
+                    Insertion::Known => self.repeats.push(at),
+                    Insertion::NoRoom => {
+                        self.deferrals.push([low, high, self.provisional + (at - self.repeats.len()) as u64])
+                    }
+                }
             }
         }
         block.remove(&self.repeats);
-        if let Some(count) = &mut self.provisional {
-            *count += block.entries.len() as u64;
+        self.defer()?;
+        if !self.partitions.is_empty() {
+            self.provisional += block.entries.len() as u64;
             block.provisional = true;
         }
         Ok(())
     }
 
-    fn split(&mut self) {
-        let all = std::mem::replace(&mut self.shards, (0..SHARDS).map(|_| Shard::default()).collect());
-        for fingerprint in all.into_iter().flat_map(|shard| shard.seen) {
-            insert(&mut self.shards[fingerprint[1] as usize % SHARDS].seen, fingerprint);
+    fn defer(&mut self) -> io::Result<()> {
+        for deferral in self.deferrals.drain(..) {
+            self.partitions.resize_with(PARTITIONS, Partition::default);
+            // These bits choose nothing in the set, so a partition spreads evenly over its own.
+            let Partition { waiting, written } = &mut self.partitions[deferral[1] as usize % PARTITIONS];
+            waiting.push(deferral);
+            if waiting.len() == DEFERRALS_A_WRITE {
+                let file = match &mut self.file {
+                    Some(file) => file,
+                    none => none.insert(crate::spool::scratch_file(&self.folder)?),
+                };
+                written.push(file.stream_position()?);
+                file.write_all(bytemuck::cast_slice(waiting))?;
+                waiting.clear();
+            }
         }
-    }
-
-    #[inline(never)]
-    fn insert_in_full(&mut self, shard: usize, fingerprint: Fingerprint, position_in_block: u64) -> io::Result<bool> {
-        let Shard { seen, waiting, written } = &mut self.shards[shard];
-        if seen.find(fingerprint[0], |other| *other == fingerprint).is_some() {
-            return Ok(false);
-        }
-        // Growing doubles a table. The budget never rises, so a shard that was refused once stays full.
-        if let Some(left) = self.budget.checked_sub(seen.allocation_size()) {
-            self.budget = left;
-            return Ok(insert(seen, fingerprint));
-        }
-        waiting.push([fingerprint[0], fingerprint[1], *self.provisional.get_or_insert(0) + position_in_block]);
-        if waiting.len() == DEFERRALS_A_WRITE {
-            let file = match &mut self.file {
-                Some(file) => file,
-                none => none.insert(crate::spool::scratch_file(&self.folder)?),
-            };
-            written.push(file.stream_position()?);
-            file.write_all(bytemuck::cast_slice(waiting))?;
-            waiting.clear();
-        }
-        Ok(true)
+        Ok(())
     }
 
     /// One bit for each provisional triple, set if it is a repeat.
-    pub(crate) fn settle(mut self) -> io::Result<Vec<u64>> {
-        let Some(count) = self.provisional else {
-            return Ok(Vec::new());
-        };
-        self.shards.iter_mut().for_each(|shard| shard.seen = HashTable::new());
-        let mut repeats = vec![0; count.div_ceil(64) as usize];
-        let mut seen = HashTable::new();
-        let mut batch = vec![Deferral::default(); DEFERRALS_A_WRITE];
-        for shard in &self.shards {
-            seen.clear();
+    pub(crate) fn settle(self) -> io::Result<Vec<u64>> {
+        drop(self.seen);
+        let mut repeats = vec![0; self.provisional.div_ceil(64) as usize];
+        let mut batch = Vec::new();
+        for partition in &self.partitions {
+            let mut seen = Fingerprints::new(usize::MAX);
             let mut check = |deferrals: &[Deferral]| {
                 for &[low, high, position] in deferrals {
-                    if !insert(&mut seen, [low, high]) {
+                    if seen.insert([low, high]) == Insertion::Known {
                         repeats[(position / 64) as usize] |= 1 << (position % 64);
                     }
                 }
             };
-            for (&offset, mut file) in shard.written.iter().zip(self.file.iter().cycle()) {
+            for (&offset, mut file) in partition.written.iter().zip(self.file.iter().cycle()) {
+                batch.resize(DEFERRALS_A_WRITE, Deferral::default());
                 file.seek(SeekFrom::Start(offset))?;
                 file.read_exact(bytemuck::cast_slice_mut(&mut batch))?;
                 check(&batch);
             }
-            check(&shard.waiting);
+            check(&partition.waiting);
         }
         Ok(repeats)
     }

@@ -103,7 +103,7 @@ impl<'a> Iri<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn hash(self) -> u128 {
         match self {
             Self::Fixed(name) => name.hash,
@@ -116,7 +116,7 @@ impl<'a> Iri<'a> {
         self.as_str() == RDF_TYPE
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn spell(self, short: bool, out: &mut Vec<u8>) {
         match self {
             Self::Fixed(name) => out.extend_from_slice(&name.spellings[usize::from(short)]),
@@ -146,7 +146,7 @@ pub enum Term<'a> {
 
 impl<'a> Term<'a> {
     /// A literal typed `xsd:string` is the same term as a plain one, and must have its fingerprint.
-    #[inline]
+    #[inline(always)]
     pub fn typed(text: &'a str, datatype: Iri<'a>) -> Self {
         match datatype {
             Iri::Fixed(Name { is_string_type: true, .. }) | Iri::Made(XSD_STRING, _) => Self::Plain(text),
@@ -159,7 +159,7 @@ impl<'a> Term<'a> {
         self.spell(false, out);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn hash(self) -> u128 {
         let literal = |text, suffix: u128| hash(text).wrapping_mul(role::TEXT).wrapping_add(suffix);
         match self {
@@ -175,7 +175,7 @@ impl<'a> Term<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn spell(self, short: bool, out: &mut Vec<u8>) {
         match self {
             Self::Iri(iri) => iri.spell(short, out),

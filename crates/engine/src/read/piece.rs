@@ -10,7 +10,8 @@ use super::NOT_UNICODE;
 use crate::diagnostic::RunError;
 use crate::options::{DEFAULT_MEMORY, Options};
 
-const PIECE_BYTES: usize = 96 << 10;
+/// A fuzzer's inputs are small, and must be cut too.
+const PIECE_BYTES: usize = if cfg!(fuzzing) { 8 } else { 96 << 10 };
 /// Read beyond a piece's size, so that the record that crosses it is usually there.
 const SLACK_BYTES: usize = 16 << 10;
 

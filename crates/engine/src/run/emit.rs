@@ -1,4 +1,6 @@
 //! Turns values into terms, and tasks into triples.
+//!
+//! The steps from a value to its bytes are always inlined: handing a term on through memory stalls the processor.
 
 use std::ops::Range;
 
@@ -85,7 +87,7 @@ impl<'a> Emitter<'a, '_> {
     }
 
     /// `note` is the tag or datatype that the data gives this value.
-    #[inline]
+    #[inline(always)]
     fn term(
         &mut self,
         evaluator: &Evaluator<'a, '_>,
@@ -193,7 +195,7 @@ impl<'a> Emitter<'a, '_> {
 
 impl<'a> Evaluator<'a, '_> {
     /// Pushes the maker's values at the cursor. With a condition, also says which of them it keeps.
-    #[inline]
+    #[inline(always)]
     fn kept_values(&mut self, maker: &'a Maker) -> Outcome<(Range<usize>, Option<&'a [bool]>)> {
         let start = self.stack.len();
         let Some(condition) = &maker.condition else {

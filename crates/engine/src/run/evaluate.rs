@@ -145,7 +145,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
     }
 
     /// Pushes the node's values.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&mut self, node: &'a Node) -> Outcome {
         match node {
             Node::Field { level, field } => {

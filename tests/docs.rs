@@ -1,0 +1,50 @@
+//! Runs the examples in the manual.
+//!
+//! A block whose fence names a file is saved as that file. A `console` block is run, and must print what it shows.
+//! A bare `shexml` block is run after `declarations.shexml`, and must give the `trig` block that follows it.
+
+use oxrdfio::RdfFormat::TriG;
+
+use crate::support::{Sandbox, graph, repository};
+
+const PREFIXES: &str = "PREFIX : <http://example.org/> PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>\n";
+
+/// Gives the number of examples that it ran.
+fn run_examples(page: &str) -> usize {
+    let (text, sandbox) = (std::fs::read_to_string(repository(page)).unwrap(), Sandbox::new());
+    let mut blocks = text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
+    let mut count = 0;
+    while let Some((fence, body)) = blocks.next() {
+        match fence.split_once(' ') {
+            Some((_, file)) => sandbox.write(file, body),
+            None if fence == "console" => {
+                let (command, output) = body.strip_prefix("$ ehri-kg ").unwrap().split_once('\n').unwrap();
+                let run = sandbox.run(command).succeeds();
+                assert_eq!((run.stdout.as_str(), run.stderr.as_str()), (output, ""));
+                count += 1;
+            }
+            None if fence == "shexml" => {
+                sandbox.write("example.shexml", format!("IMPORT <declarations.shexml>\n{body}"));
+                let expected = graph(&format!("{PREFIXES}{}", blocks.next().unwrap().1), TriG);
+                assert_eq!(
+                    graph(&sandbox.run("map -m example.shexml -f trig").succeeds().stdout, TriG),
+                    expected,
+                    "{body}"
+                );
+                count += 1;
+            }
+            None => {}
+        }
+    }
+    count
+}
+
+#[test]
+fn the_tutorial_prints_what_it_shows() {
+    assert_eq!(run_examples("docs/tutorial.md"), 3);
+}
+
+#[test]
+fn the_language_reference_gives_its_graphs() {
+    assert_eq!(run_examples("docs/language.md"), 14);
+}
