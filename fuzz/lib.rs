@@ -8,7 +8,9 @@ use ehri_kg_engine::{Format, Mapping, Options, Source};
 pub fn graph(mapping: &Mapping, source: Source) -> Option<Vec<String>> {
     let sources = mapping.sources().map(|name| (name, source)).collect();
     let mut bytes = Vec::new();
-    mapping.write(&Options { sources, threads: NonZeroUsize::MIN, ..Options::default() }, Format::NQuads, &mut bytes).ok()?;
+    mapping
+        .write(&Options { sources, threads: NonZeroUsize::MIN, ..Options::default() }, Format::NQuads, &mut bytes)
+        .ok()?;
     let quads = oxttl::NQuadsParser::new().for_slice(&bytes);
     let mut lines: Vec<_> = quads.map(|quad| quad.expect("the output parses").to_string()).collect();
     lines.sort();

@@ -133,7 +133,7 @@ fn one_term_is_written_once_however_it_is_made() {
 fn datatypes_and_subjects_from_data_are_checked() {
     map(":R :[r.up] { :p [r.v] [\"xsd:int\"] ; :q [r.v] [\"http://example.org/d\"] ; :r [r.v] [r.town] ; :s [r.town] xsd:integer }")
         .gives(r#":r1 :p "3"^^xsd:int ; :q "3"^^:d ; :r "3" ; :s "Oslo"^^xsd:integer ."#)
-        .ends(0, &["1 literal(s) left plain", "\"Oslo\" as xsd:integer"]);
+        .ends(0, &["1 literal(s) left plain", "\"Oslo\" as xsd:integer in s.json, record 2"]);
     map(":R [\"urn:x:\" + r.up] { a :R }").gives("<urn:x:r1> a :R .");
     map(":R [r.up] { a :R }").ends(1, &["record 2", "not an absolute IRI"]);
     map("PREFIX h: <http://example.org:> :R h:[r.up] { a :R }").ends(1, &["not an absolute IRI"]);

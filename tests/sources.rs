@@ -154,6 +154,8 @@ fn csv_that_could_mean_several_things_is_named() {
             .map(&boxes("s.csv", "csvperrow"), "")
             .ends(i32::from(!words[0].is_empty()), &words);
     }
+    let sandbox = Sandbox::with(&[("s.csv", "id,title\nb1,Letters\nTotal:,")]);
+    sandbox.map(&boxes("s.csv", "csvperrow"), "").ends(0, &["s.csv:3:1", "looks like a total"]);
     let sandbox = Sandbox::with(&[("s.csv", "id,title\nb1,Letters\nb9,a,b\nb2")]);
     sandbox
         .map(&boxes("s.csv", "csvperrow"), "--skip-bad-records")

@@ -21,7 +21,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let separator = [',', ';', '\t', '|'][text.len() % 4];
     let rows = cells().map(|(row, cell)| format!("{row}{separator}\"{}\"\r\n", cell.replace('"', "\"\"")));
     let table = format!("id{separator}title\r\n{}", rows.collect::<String>());
-    let triple = |(row, cell)| format!("<http://example.org/{row}> <http://example.org/title> {}", Literal::new_language_tagged_literal_unchecked(cell, "en"));
+    let triple = |(row, cell)| {
+        format!(
+            "<http://example.org/{row}> <http://example.org/title> {}",
+            Literal::new_language_tagged_literal_unchecked(cell, "en")
+        )
+    };
     let mut expected: Vec<_> = cells().map(triple).collect();
     expected.sort();
     assert_eq!(graph(&MAPPING, Source::Text(&table)), Some(expected));

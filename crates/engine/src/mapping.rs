@@ -39,6 +39,9 @@ impl Mapping {
 
     fn compile(main: ehri_kg_syntax::File, files: &mut dyn Files) -> Result<Self, MappingError> {
         let name = main.name.clone();
+        if main.content.trim().is_empty() {
+            return Err(MappingError::plain(format!("the mapping {name} is empty")));
+        }
         let (text, import_faults) = Text::assemble(main, &mut |file, target| files.read(target, &file.name));
         let (document, syntax_faults) = ehri_kg_syntax::parse(&text);
         // Without an import, every name that it declares would be an error too.

@@ -36,14 +36,27 @@ pub(crate) struct Tally {
     pub left_plain: u64,
     misspelt: u64,
     misspelt_example: Option<String>,
+    #[serde(skip)]
+    example_lacks_place: bool,
 }
 
 impl Tally {
     #[cold]
     pub fn note_misspelt(&mut self, value: &str, datatype: &str) {
         self.misspelt += 1;
-        let name = datatype.rsplit('#').next().unwrap_or_default();
-        self.misspelt_example.get_or_insert_with(|| format!("{} as xsd:{name}", excerpt(value)));
+        if self.misspelt_example.is_none() {
+            let name = datatype.rsplit('#').next().unwrap_or_default();
+            self.misspelt_example = Some(format!("{} as xsd:{name}", excerpt(value)));
+            self.example_lacks_place = true;
+        }
+    }
+
+    /// Called after each record, since only the caller knows which one it was.
+    #[inline]
+    pub fn place_example(&mut self, place: impl FnOnce() -> String) {
+        if let (true, Some(example)) = (std::mem::take(&mut self.example_lacks_place), &mut self.misspelt_example) {
+            *example = format!("{example} in {}", place());
+        }
     }
 
     pub fn add(&mut self, other: Self) {
@@ -128,13 +141,13 @@ impl Report {
             let message = format!("the {what} `{}` matched nothing in `{source}`{}", name.text, self.hint(&query.text));
             warnings.push(Diagnostic::new(Severity::Warning, message, Some(text.place(query.span))));
         }
-        let Tally { left_plain, misspelt, misspelt_example } = &self.tally;
+        let Tally { left_plain, misspelt, misspelt_example, .. } = &self.tally;
         let plain = (*left_plain > 0).then(|| {
             format!("{left_plain} literal(s) left plain: their language tag or datatype is missing or malformed")
         });
         let misspelt = misspelt_example
             .iter()
-            .map(|example| format!("{misspelt} value(s) are not spelt as their datatype requires, such as {example}"));
+            .map(|example| format!("{misspelt} value(s) are not spelt as their datatype requires, such as {example}; the built-in functions `date` and `replace` can respell them"));
         let skipped = self.skipped_examples.iter().map(|example| format!("skipped {example}"));
         let total =
             (self.skipped_records > 0).then(|| format!("{} bad record(s) skipped in all", self.skipped_records));

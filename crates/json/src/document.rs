@@ -78,7 +78,17 @@ impl<'a> Document<'a> {
         while let Ok(peek) = jiter.peek() {
             if let Err(error) = self.read(&mut jiter, peek, Text::default(), 0) {
                 self.nodes.truncate(before);
-                return Err(SyntaxError { offset: part.start + error.offset, ..error });
+                let offset = part.start + error.offset;
+                let found: String = self
+                    .source
+                    .get(offset..part.end)
+                    .unwrap_or_default()
+                    .chars()
+                    .take_while(|c| !c.is_control())
+                    .take(20)
+                    .collect();
+                let message = if found.is_empty() { error.message } else { format!("{}, at `{found}`", error.message) };
+                return Err(SyntaxError { offset, message });
             }
         }
         Ok(())

@@ -62,6 +62,11 @@ impl Block {
         }
     }
 
+    /// A block with room for `bytes` of text.
+    pub fn with_capacity(syntax: Syntax, bytes: usize) -> Self {
+        Self { bytes: Vec::with_capacity(bytes), ..Self::new(syntax) }
+    }
+
     /// Rebuilds a block whose triples are the end of `bytes`. `None` if the entries do not fit.
     pub fn restore(syntax: Syntax, bytes: Vec<u8>, entries: Vec<Entry>) -> Option<Self> {
         let size: usize = entries.iter().map(|entry| entry.head as usize + entry.len as usize).sum();

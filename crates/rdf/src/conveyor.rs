@@ -98,7 +98,7 @@ pub fn run<J: Send, T: Send, E: Send, W: FnMut(usize, J, &mut Submit<T, E>) -> S
                 }));
             }
             conveyor.help(state, Some(&mut own), &|state| {
-                state.jobs.len() < 2 * threads - 1 && state.slots.len() < 4 * threads
+                state.jobs.len() < 2 * threads - 1 && state.slots.len() < 3 * threads
             })
         });
         let mut state = conveyor.lock();

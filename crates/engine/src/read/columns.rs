@@ -83,3 +83,16 @@ impl Layout {
         }
     }
 }
+
+/// What to say of a row that may be the sum of the others. Leaving it out could lose a record of that name.
+pub const TOTAL_ROW: &str =
+    "this row looks like a total, and is mapped as a record; if it is none, remove it or leave it out with IF";
+
+#[inline]
+pub fn is_total(first_cell: &[u8]) -> bool {
+    let word = first_cell.trim_ascii();
+    let word = word.strip_suffix(b":").unwrap_or(word);
+    ["total", "totals", "subtotal", "grand total", "sum", "summe", "totaal", "totale"]
+        .iter()
+        .any(|total| word.eq_ignore_ascii_case(total.as_bytes()))
+}

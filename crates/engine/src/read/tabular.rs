@@ -9,7 +9,7 @@ use ehri_kg_rdf::conveyor::{Step, Submit};
 use ehri_kg_tables::{Graph, Workbook};
 
 use super::Chunk;
-use super::columns::{Columns, MAX_ROWS_ABOVE};
+use super::columns::{Columns, MAX_ROWS_ABOVE, TOTAL_ROW, is_total};
 use super::input::{Bytes, Input};
 use crate::diagnostic::{RunError, suggest};
 use crate::location::{Location, decode};
@@ -128,6 +128,9 @@ pub fn workbook(run: &Run, columns: &Columns, input: &Input, stream: Bytes, subm
             number += 1;
             if number == header_row {
                 header = as_header(cells);
+            }
+            if number > header_row && cells.iter().flatten().next().is_some_and(|first| is_total(first.as_bytes())) {
+                run.report().note(format!("{}#{sheet}, row {number}: {TOTAL_ROW}", input.name()));
             }
             let is_empty = cells.iter().flatten().all(|cell| cell.trim().is_empty());
             let repeats_header = number > header_row && cells.iter().map(|cell| cell.unwrap_or_default()).eq(&header);

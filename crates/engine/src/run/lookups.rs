@@ -117,10 +117,8 @@ fn for_each_row<'s>(
                 Ok(stored) => stored?,
                 Err(failure) => {
                     let top = level.map(|level| scene.plan.levels[level].top);
-                    run.skip_or_fail(
-                        run.blame(top, top.map_or(0, |top| evaluator.cursor[top]), &failure),
-                        failure.is_lasting,
-                    )?;
+                    let place = run.place(top, top.map_or(0, |top| evaluator.cursor[top]));
+                    run.skip_or_fail(RunError::data(place, &failure.cause), failure.is_lasting)?;
                 }
             }
         }

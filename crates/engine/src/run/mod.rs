@@ -19,7 +19,7 @@ use crate::plan::{LevelId, Plan};
 use crate::read::{self, Input, Parser};
 use crate::report::Report;
 use crate::rows::{Batch, View, new_batch};
-use evaluate::{Failure, Scene};
+use evaluate::Scene;
 use lookups::Lookups;
 use store::{Budget, HeldRows};
 
@@ -138,13 +138,11 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Names the file and record of a failure. `row` counts through the whole feed.
-    fn blame(&self, top: Option<LevelId>, row: usize, failure: &Failure) -> RunError {
+    /// Names a file and record. `row` counts through the whole feed.
+    fn place(&self, top: Option<LevelId>, row: usize) -> String {
         let progress = lock(&self.progress);
-        match top.and_then(|top| progress[top].files.iter().rfind(|(first, _)| *first <= row)) {
-            Some((first, file)) => RunError::data(format_args!("{file}, record {}", row - first + 1), &failure.cause),
-            None => RunError::data("the mapping", &failure.cause),
-        }
+        let file = top.and_then(|top| progress[top].files.iter().rfind(|(first, _)| *first <= row));
+        file.map_or_else(|| "the mapping".into(), |(first, file)| format!("{file}, record {}", row - first + 1))
     }
 
     pub fn skip_or_fail(&self, error: RunError, is_lasting: bool) -> Result<(), RunError> {

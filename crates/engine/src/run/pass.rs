@@ -18,7 +18,7 @@ use crate::report::Tally;
 use crate::rows::new_batch;
 
 /// A block is passed on at this size, while it is still in the core's cache.
-const BLOCK_BYTES: usize = 256 << 10;
+const BLOCK_BYTES: usize = 240 << 10;
 const HELD_ROWS_A_JOB: usize = 2048;
 
 enum Job<'a> {
@@ -169,7 +169,11 @@ impl Shared<'_> {
         let run = self.run;
         let tasks: Vec<_> =
             tasks.iter().map(|&at| (at, &run.plan.tasks[at])).filter(|(_, task)| task.top == top).collect();
-        let fresh_block = || lock(&self.spare_blocks).pop().unwrap_or_else(|| Block::new(self.syntax));
+        let fresh_block = || {
+            lock(&self.spare_blocks)
+                .pop()
+                .unwrap_or_else(|| Block::with_capacity(self.syntax, BLOCK_BYTES + BLOCK_BYTES / 16))
+        };
         let (mut block, mut tally, is_rehearsal) = (fresh_block(), Tally::default(), counters.is_rehearsal);
         for rows in groups(rows, ROWS_AN_ARENA) {
             arena.reset();
@@ -184,14 +188,13 @@ impl Shared<'_> {
                     evaluator.task = at;
                     failure = failure.or(emitter.task(&mut evaluator, task).err());
                 }
+                let place = || run.place(top, row + top.map_or(0, |top| scene.earlier[top]));
+                emitter.tally.place_example(place);
                 if let Some(failure) = failure {
                     evaluator.stack.clear();
                     emitter.block.rewind(mark);
                     if !is_rehearsal || !run.options.skip_bad_records {
-                        run.skip_or_fail(
-                            run.blame(top, row + top.map_or(0, |top| scene.earlier[top]), &failure),
-                            failure.is_lasting,
-                        )?;
+                        run.skip_or_fail(RunError::data(place(), &failure.cause), failure.is_lasting)?;
                     }
                 }
                 if emitter.block.bytes().len() >= BLOCK_BYTES {

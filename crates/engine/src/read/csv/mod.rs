@@ -9,7 +9,7 @@ use csv_core::ReadRecordResult;
 use ehri_kg_rdf::conveyor::{Step, Submit};
 
 use super::Chunk;
-use super::columns::Columns;
+use super::columns::{Columns, TOTAL_ROW, is_total};
 use super::input::{Bytes, Input};
 use super::piece::{Piece, Pieces, cut_after};
 use crate::diagnostic::RunError;
@@ -51,7 +51,7 @@ pub fn parse(run: &Run, piece: &Piece, header: &Header, batch: &mut Batch) -> Re
     piece.text()?;
     let tidied = header.dialect.tidy(&piece.bytes).map_err(|(offset, cause)| piece.error(offset, cause))?;
     let (mut records, width) = (Records::new(&tidied.text, header.dialect.separator), header.names.len());
-    let mut first_short = None;
+    let (mut first_short, mut first_total) = (None, None);
     while let Some(record) = records.next() {
         let cell = |column| {
             record.cell(column).map(|cell| if header.dialect.is_padded { cell.trim_ascii_start() } else { cell })
@@ -76,14 +76,16 @@ pub fn parse(run: &Run, piece: &Piece, header: &Header, batch: &mut Batch) -> Re
         if record.ends.len() < header.filled {
             first_short.get_or_insert(record.start);
         }
+        if cell(0).is_some_and(is_total) {
+            first_total.get_or_insert(record.start);
+        }
         header.layout.fill(batch, |column| cell(column).filter(|cell| !cell.is_empty()));
     }
     let mut report = run.report();
-    if let Some(start) = first_short {
-        report.note(format!(
-            "{}: this row has fewer cells than the header; the rest count as empty",
-            piece.place(tidied.original_offset(start))
-        ));
+    for (start, note) in
+        [(first_short, "this row has fewer cells than the header; the rest count as empty"), (first_total, TOTAL_ROW)]
+    {
+        start.inspect(|&start| report.note(format!("{}: {note}", piece.place(tidied.original_offset(start)))));
     }
     if report.has_unmatched() {
         report.add_keys(header.names.iter().map(String::as_str));

@@ -89,7 +89,7 @@ impl<'w, 'a> Tree<'w, 'a> {
     fn copy(&mut self, node: roxmltree::Node<'a, 'a>) -> Result<(), xot::Error> {
         let xot = self.documents.xot_mut();
         let name = |xot: &mut xot::Xot, local: &str, namespace: Option<&str>| {
-            let namespace = xot.add_namespace(namespace.unwrap_or_default());
+            let namespace = namespace.map_or(xot.no_namespace(), |namespace| xot.add_namespace(namespace));
             xot.add_name_ns(local, namespace)
         };
         let copy = match (node.node_type(), node.pi()) {
