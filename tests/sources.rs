@@ -126,7 +126,7 @@ fn csv_as_people_save_it() {
         "id|title\rb1|Letters\rb2|\r",
         "Boxes, as of May\n\n,\n ID ,Title,\n\nb1,Letters,\n,,\n  \nb2,,\n",
         "id, title\nb1, \"Letters\" \nb2, \n",
-        "\"id\",\"title\"\n\"b1\",\"Letters\"\nid,title\n\"b2\",\"\"",
+        "\"id\",\"title\"\n\"b1\",\"Letters\"\n\u{FEFF}id,title\n\"b2\",\"\"",
         "note,title,id\n5\" disk,Letters,b1\n\"a\nb\",,b2",
     ] {
         assert_eq!(

@@ -98,20 +98,22 @@ impl Merger<'_> {
             files.iter().filter_map(|file| file.path.file_name()).map(|name| name.to_string_lossy()).collect();
         self.progress.begin(&format!("merging {}", names.join(" and ")), Some((parts.len() + extras.len()) as u64));
         let failed = |error: io::Error| Error::Failed(error.to_string());
+        let expected = parts.iter().copied().chain(extras).map(|(_, seals)| seals.triples()).sum();
         let mut targets = Targets { files, is_in_extras: false };
-        let mut writer = GraphWriter::new(Sieve::new(self.memory, self.spill_folder.to_owned()), &mut targets);
+        let mut writer =
+            GraphWriter::new(Sieve::new(self.memory, expected, self.spill_folder.to_owned()), &mut targets);
         let (GraphWriter { sieve, printer }, mut prefixes, mut position) = (&mut writer, Prefixes::default(), 0);
         let merged = conveyor::run(
             self.threads,
             |submit| parts.iter().copied().chain(extras).try_for_each(submit),
             || |_, (part, seals): &(Part, Seals), give: &mut conveyor::Submit<_, _>| give(part.read(seals)?),
-            |mut block: Block| {
+            |(lead, mut block): (Vec<u8>, Block)| {
                 let heading = if position == parts.len() { EXTRAS_HEADING } else { b"" };
                 position += 1;
-                block.set_lead(&[heading, &prefixes.needed(block.lead())].concat());
-                sieve.sift(&mut block).map(|()| block).map_err(failed)
+                block.prepend(&[heading, &prefixes.needed(&lead)].concat());
+                sieve.sift(&mut block).map(|()| (lead, block)).map_err(failed)
             },
-            |block| {
+            |(_, block)| {
                 self.progress.advance();
                 printer.print(&block).map_err(failed)
             },

@@ -1,9 +1,10 @@
 //! A small Turtle file with an index of its triples, which is what the merger joins.
 
-use std::fs;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::PathBuf;
 
+use bytemuck::Zeroable;
 use ehri_kg_rdf::{Block, Entry, Output, Prefix, Syntax, declare_prefix};
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +26,12 @@ pub struct Part {
 pub struct Seals {
     pub turtle: Seal,
     index: Seal,
+}
+
+impl Seals {
+    pub fn triples(&self) -> usize {
+        self.index.len() / size_of::<Entry>()
+    }
 }
 
 /// Gathers a part in memory.
@@ -71,13 +78,25 @@ impl Part {
         seals.turtle.verify(&self.turtle) && seals.index.verify(&self.index)
     }
 
-    pub fn read(&self, seals: &Seals) -> Result<Block> {
-        let (text, index) =
-            (fs::read(&self.turtle).cannot("read", &self.turtle)?, fs::read(&self.index).cannot("read", &self.index)?);
+    /// Gives the lines before the first triple, and the triples.
+    pub fn read(&self, seals: &Seals) -> Result<(Vec<u8>, Block)> {
+        let mut entries = vec![Entry::zeroed(); seals.triples()];
+        File::open(&self.index)
+            .and_then(|mut index| index.read_exact(bytemuck::cast_slice_mut(&mut entries)))
+            .cannot("read", &self.index)?;
+        let len = Entry::text_len(&entries).min(seals.turtle.len());
+        let (mut lead, mut text) = (vec![0; seals.turtle.len() - len], Vec::with_capacity(len));
+        let read = File::open(&self.turtle).and_then(|mut file| {
+            file.read_exact(&mut lead).and_then(|()| file.take(len as u64).read_to_end(&mut text))
+        });
+        read.cannot("read", &self.turtle)?;
         let is_intact = seals.turtle.is_untouched(&self.turtle) && seals.index.is_untouched(&self.index);
-        let entries = index.chunks_exact(size_of::<Entry>()).map(bytemuck::pod_read_unaligned).collect();
         let block = Block::restore(Syntax::Turtle, text, entries).filter(|_| is_intact);
-        block.ok_or_else(|| Error::Failed(format!("{} changed during the run; run again", self.turtle.display())))
+        Ok((
+            lead,
+            block
+                .ok_or_else(|| Error::Failed(format!("{} changed during the run; run again", self.turtle.display())))?,
+        ))
     }
 
     pub fn remove(&self) -> Result<()> {

@@ -75,6 +75,11 @@ impl Seal {
         Ok(Self { digest, stamp: stamp(&file.metadata()?) })
     }
 
+    /// The file's size.
+    pub fn len(&self) -> usize {
+        self.stamp[0] as usize
+    }
+
     pub fn is_untouched(&self, path: &Path) -> bool {
         path.metadata().is_ok_and(|metadata| stamp(&metadata) == self.stamp)
     }

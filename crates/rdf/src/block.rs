@@ -23,6 +23,13 @@ pub struct Entry {
     pub(crate) len: u32,
 }
 
+impl Entry {
+    /// How many bytes these triples take.
+    pub fn text_len(entries: &[Self]) -> usize {
+        entries.iter().map(|entry| entry.head as usize + entry.len as usize).sum()
+    }
+}
+
 /// A point that a block can go back to.
 #[derive(Debug, Clone, Copy)]
 pub struct Mark {
@@ -67,22 +74,16 @@ impl Block {
         Self { bytes: Vec::with_capacity(bytes), ..Self::new(syntax) }
     }
 
-    /// Rebuilds a block whose triples are the end of `bytes`. `None` if the entries do not fit.
+    /// Rebuilds a block from its text and entries. `None` if they do not fit together.
     pub fn restore(syntax: Syntax, bytes: Vec<u8>, entries: Vec<Entry>) -> Option<Self> {
-        let size: usize = entries.iter().map(|entry| entry.head as usize + entry.len as usize).sum();
-        let lead = bytes.len().checked_sub(size).filter(|_| entries.iter().all(|entry| entry.len >= 2))?;
-        Some(Self { bytes, entries, lead, ..Self::new(syntax) })
+        let fits = Entry::text_len(&entries) == bytes.len() && entries.iter().all(|entry| entry.len >= 2);
+        fits.then(|| Self { bytes, entries, ..Self::new(syntax) })
     }
 
-    /// The text before the first triple.
-    pub fn lead(&self) -> &[u8] {
-        &self.bytes[..self.lead]
-    }
-
-    /// Replaces the text before the first triple.
-    pub fn set_lead(&mut self, lead: &[u8]) {
-        self.bytes.splice(..self.lead, lead.iter().copied());
-        self.lead = lead.len();
+    /// Puts text before the first triple.
+    pub fn prepend(&mut self, text: &[u8]) {
+        self.bytes.splice(..0, text.iter().copied());
+        self.lead += text.len();
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -80,12 +80,16 @@ impl Segment {
 }
 
 impl Fingerprints {
-    pub fn new(memory: usize) -> Self {
+    /// Starts with the segments that `expected` fingerprints would come to, which saves splitting them.
+    pub fn new(memory: usize, expected: usize) -> Self {
+        let max_segments = memory / SEGMENT_BYTES;
+        let depth = expected.div_ceil(MAX_LEN).next_power_of_two().min(max_segments.max(1)).ilog2().min(MAX_DEPTH);
+        let directory: Vec<u32> = (0..1 << depth).collect();
         Self {
-            segments: vec![Segment::new(0)],
-            directory: vec![0],
-            depth: 0,
-            max_segments: memory / SEGMENT_BYTES,
+            segments: directory.iter().map(|_| Segment::new(depth)).collect(),
+            directory,
+            depth,
+            max_segments,
             moving: Vec::new(),
         }
     }
@@ -154,7 +158,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let pool: Vec<Fingerprint> = (0..60_000).map(|_| [random.u64(..), random.u64(..)]).collect();
         for (memory, is_enough) in [(0, false), (5 * SEGMENT_BYTES, false), (usize::MAX, true)] {
-            let (mut set, mut stored, mut refused) = (Fingerprints::new(memory), HashSet::new(), HashSet::new());
+            let (mut set, mut stored, mut refused) =
+                (Fingerprints::new(memory, 20_000), HashSet::new(), HashSet::new());
             for _ in 0..150_000 {
                 let fingerprint = pool[random.usize(..pool.len())];
                 match set.insert(fingerprint) {

@@ -38,9 +38,9 @@ pub struct Sieve {
 }
 
 impl Sieve {
-    /// Past `memory` bytes it uses nameless files in `folder`.
-    pub fn new(memory: usize, folder: PathBuf) -> Self {
-        Self { seen: Some(Fingerprints::new(memory)), folder, ..Self::open() }
+    /// Past `memory` bytes it uses nameless files in `folder`. `expected` is about how many triples will come, or 0.
+    pub fn new(memory: usize, expected: usize, folder: PathBuf) -> Self {
+        Self { seen: Some(Fingerprints::new(memory, expected)), folder, ..Self::open() }
     }
 
     /// A sieve that drops nothing.
@@ -111,7 +111,7 @@ impl Sieve {
         let mut repeats = vec![0; self.provisional.div_ceil(64) as usize];
         let mut batch = Vec::new();
         for partition in &self.partitions {
-            let mut seen = Fingerprints::new(usize::MAX);
+            let mut seen = Fingerprints::new(usize::MAX, partition.written.len() * DEFERRALS_A_WRITE);
             let mut check = |deferrals: &[Deferral]| {
                 for &[low, high, position] in deferrals {
                     if seen.insert([low, high]) == Insertion::Known {

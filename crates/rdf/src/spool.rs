@@ -84,5 +84,5 @@ fn read_layout(layout: &mut impl Read, block: &mut Block) -> io::Result<usize> {
     block.lead = counts[0];
     block.entries.clear();
     block.entries.extend(lengths.iter().map(|&[head, len]| Entry { fingerprint: [0; 2], head, len }));
-    Ok(block.lead + lengths.as_flattened().iter().map(|&len| len as usize).sum::<usize>())
+    Ok(block.lead + Entry::text_len(&block.entries))
 }

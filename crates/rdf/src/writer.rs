@@ -38,6 +38,9 @@ impl<'a> GraphWriter<'a> {
 
 impl Printer<'_> {
     pub fn print(&mut self, block: &Block) -> io::Result<()> {
+        if block.bytes.is_empty() {
+            return Ok(());
+        }
         self.triples += block.entries.len() as u64;
         if !block.provisional {
             return self.output.write(block);

@@ -70,7 +70,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
     }
 
     /// Calls `arrive` at each row that `route` leads to, and leaves the cursor as it was.
-    #[inline]
+    #[inline(always)]
     pub fn walk(&mut self, route: &[Step], arrive: &mut impl FnMut(&mut Self) -> Outcome) -> Outcome {
         match route.split_first() {
             None => arrive(self),

@@ -75,7 +75,7 @@ pub fn run(plan: &Plan, options: &Options, output: &mut dyn Output) -> Result<Re
     let sieve = if options.keep_duplicates {
         Sieve::open()
     } else {
-        Sieve::new(options.memory / 2 + budget.left, folder.clone())
+        Sieve::new(options.memory / 2 + budget.left, 0, folder.clone())
     };
     let syntax = output.syntax();
     let mut writer = GraphWriter::new(sieve, output);

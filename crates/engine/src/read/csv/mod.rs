@@ -58,9 +58,10 @@ pub fn parse(run: &Run, piece: &Piece, header: &Header, batch: &mut Batch) -> Re
         };
         let is_blank =
             |columns: std::ops::Range<usize>| columns.filter_map(cell).all(|cell| cell.trim_ascii().is_empty());
-        // Joined files repeat their header.
+        // Joined files repeat their header, and its byte order mark.
+        let unmarked = |column| cell(column).map(|cell| cell.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(cell));
         if is_blank(0..record.ends.len())
-            || header.names.iter().enumerate().all(|(at, name)| cell(at) == Some(name.trim_start().as_bytes()))
+            || header.names.iter().enumerate().all(|(at, name)| unmarked(at) == Some(name.trim_start().as_bytes()))
         {
             continue;
         }
