@@ -92,6 +92,7 @@ fn a_rerun_does_only_what_changed() {
     assert!(depot.portal.requests().is_empty());
 
     home.write("ehri-kg.toml", home.read("ehri-kg.toml").replace("id room", "id room height"));
+    depot.convert("--offline").ends(0, &["shelves: the query has changed"]);
     depot.convert("").succeeds();
     assert_eq!(depot.portal.requests().iter().map(|request| &request.collection).collect::<Vec<_>>(), ["shelves"]);
 }
@@ -160,10 +161,14 @@ fn offline_takes_pages_without_markers_and_names_what_is_missing() {
     copy("kg/boxes/boxes_5.json");
     depot.convert("--offline").ends(1, &["kg/extras/notes.ttl is missing"]);
     depot.convert("--offline --no-extras").succeeds();
+    depot.home.write("kg/extras/notes.ttl", "");
+    depot.convert("--offline").ends(1, &["kg/extras/notes.ttl is empty"]);
     copy("kg/extras/notes.ttl");
     depot.convert("--offline").succeeds();
     assert_eq!(depot.merged("kg"), built.merged("kg"));
 
+    depot.home.write("kg/boxes/boxes_2.json", built.home.read("kg/boxes/boxes_1.json"));
+    depot.convert("--offline").ends(0, &["boxes_2.json is a copy of kg/boxes/boxes_1.json"]);
     depot.home.write("kg/boxes/boxes_2.json", r#"{"errors": [{"message": "too complex"}]}"#);
     depot.convert("--offline").ends(1, &["boxes_2.json", "too complex"]);
     assert!(depot.portal.requests().is_empty());

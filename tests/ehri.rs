@@ -86,6 +86,8 @@ fn the_queries_follow_the_portals_rules_and_never_mix_with_the_sample() {
     };
     sandbox.run("convert --all --sample").succeeds();
     let sample = sandbox.read("kg/all.ttl");
+    sandbox.run("convert --all --offline").ends(0, &["made-up records"]);
+    assert_eq!(sandbox.read("kg/all.ttl"), sample);
     convert("--entity countries").ends(0, &["removed the sample"]);
     assert!(!sandbox.path("kg/holdings.ttl").exists() && !sandbox.path("kg/all.ttl").exists());
     convert("--all").succeeds();

@@ -92,6 +92,23 @@ fn joins_chain_and_an_iterator_joins_itself() {
 }
 
 #[test]
+fn the_sides_of_a_union_are_not_joined_by_a_common_partner() {
+    let sandbox = Sandbox::with(&[("a.csv", "id,key\na,k"), ("b.csv", "id,key\nb,k"), ("c.csv", "label,key\nc,k")]);
+    let declarations = "SOURCE a <a.csv> SOURCE b <b.csv> SOURCE c <c.csv> AUTOINCREMENT n <1> EXPRESSION u <a.i UNION b.i>
+        ITERATOR i <csvperrow> { FIELD id <id> FIELD key <key> } ITERATOR l <csvperrow> { FIELD label <label> FIELD key <key> }";
+    for join in
+        ["u JOIN c.l ON u.key = c.l.key", "a.i JOIN c.l ON a.i.key = c.l.key UNION b.i JOIN c.l ON b.i.key = c.l.key"]
+    {
+        let map = |shapes: &str| sandbox.map(&format!("{declarations} EXPRESSION j <{join}> {shapes}"), "");
+        map(r#":R :[j.id] { :own [j.id] ; :sum [j.id + j.label + j.id] ; :if [j.label IF j.id = "a"] } :C :[j.label] { :has @:R }"#)
+            .gives(r#":a :own "a" ; :sum "aca" ; :if "c" . :b :own "b" ; :sum "bcb" . :c :has :a, :b ."#);
+        map(":R :[j.id + j.label] { :own [j.id] }").gives(r#":ac :own "a" . :bc :own "b" ."#);
+        map(":R :[n] { :own [j.id] ; :label [j.label] }")
+            .gives(r#":1 :own "a" ; :label "c" . :2 :own "b" ; :label "c" ."#);
+    }
+}
+
+#[test]
 fn substitution_takes_the_first_row_in_either_spelling() {
     for keyword in ["SUBSTITUTING", "JOIN"] {
         map(&format!(":R :[r.id] {{ :p :[town.id UNION r.town {keyword} town.name] }}"))
@@ -166,9 +183,9 @@ fn built_in_functions_give_their_values() {
 #[test]
 fn spellings_that_shexml_allows() {
     map("iterator import <jsonpath: $[?(@.v > 2)]> { import <fields.shexml> } # IMPORT <nothing>
-         PREFIX import: <http://example.org/> MATCHER m <r2, Principáu d'Asturies AS two words and as AS x>
+         PREFIX import: <http://example.org/> MATCHER m <Principáu d'Asturies AS x and as AS y & r2 AS this and that>
          <Name> import:[s.import.id] { :a\\.b [s.import.id matching m] ; :a%2Ec \"# IMPORT <x>\" ; A <urn:x:y> ; :self @<Name> ; }")
-        .gives(r##":r2 :a.b "two words" ; :a.c "# IMPORT <x>" ; a <urn:x:y> ; :self :r2 ."##);
+        .gives(r##":r2 :a.b "this and that" ; :a.c "# IMPORT <x>" ; a <urn:x:y> ; :self :r2 ."##);
 }
 
 #[test]

@@ -25,6 +25,14 @@ fn data_nests_512_deep() {
 }
 
 #[test]
+fn broken_json_is_refused_wherever_it_is_cut() {
+    let text = format!("{{\"{}\" {}1,2{}", "k".repeat(57_400), "{".repeat(9), " ".repeat(10_000));
+    Sandbox::with(&[("s", &text)])
+        .map(&one_field("s", "jsonpath: $.a[*]", "b"), "")
+        .ends(1, &["s:1:", "not valid JSON"]);
+}
+
+#[test]
 fn xml_entities_cannot_multiply_without_end() {
     let laughs: String =
         (1..10).map(|level| format!("<!ENTITY e{level} \"{}\">", format!("&e{};", level - 1).repeat(10))).collect();

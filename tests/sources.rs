@@ -106,6 +106,12 @@ fn xpath_in_full() {
 }
 
 #[test]
+fn a_failing_xpath_names_its_record() {
+    let sandbox = Sandbox::with(&[("s.xml", "<r>\n<b><id>1</id></b>\n<b><id>2</id><id>3</id></b></r>")]);
+    sandbox.map(&boxes("s.xml", "xpath: //b").replace("<id>", "<string(id)>"), "").ends(1, &["s.xml:3:1", "`name[1]`"]);
+}
+
+#[test]
 fn xml_reads_no_other_file() {
     let sandbox = Sandbox::with(&[
         ("secret.txt", "hidden"),

@@ -45,7 +45,7 @@ fn cells(row: &Row, settings: &Settings) -> [String; 6] {
     let file = settings.folder.join(&row.name).with_extension("ttl");
     let result = match &row.outcome {
         Outcome::Written => format!("wrote {}", file.display()),
-        Outcome::Unchanged => "up to date".into(),
+        Outcome::Unchanged => "unchanged".into(),
         Outcome::Failed => "FAILED".into(),
         Outcome::HeldBack => "not merged: the last complete graph stays".into(),
         Outcome::Lacks(names) => format!("not written: lacks {}", names.join(", ")),

@@ -9,15 +9,15 @@ import chart
 import others
 import portal
 import workloads
-from measure import Cost, count_lines, into, table
+from measure import Cost, count_lines, into, once, table
 
 PARTS = ["peers", "portal", "scale", "others"]
 PEERS = ["tarka", "maplib"]
 GIGABYTE = 1 << 30
 
 
-def ours(binary: Path, folder: Path, workload: str, *flags: str, cap_bytes: int | None = None) -> Cost:
-    command: list[str | Path] = [binary, "map", "-m", f"{workload}.shexml", "-o", "out.nt", *flags]
+def ours(binary: Path, folder: Path, workload: str, cap_bytes: int | None = None) -> Cost:
+    command: list[str | Path] = [binary, "map", "-m", f"{workload}.shexml", "-o", "out.nt"]
     return into(folder / "out.nt", command, cap_bytes=cap_bytes)
 
 
@@ -47,13 +47,22 @@ def against_peers(binary: Path, folder: Path, seconds: dict[str, dict[str, float
         yield [workload, f"{triples:,}", *cells, *ratios, f"{triples / own.cpu / 1e6:.1f} M"]
 
 
+def plain_write(folder: Path) -> Cost:
+    """What the system alone needs to write as many bytes as the last run did."""
+    blocks = (folder / "out.nt").stat().st_size >> 18
+    return into(folder / "out.nt", ["dd", "if=/dev/zero", "of=out.nt", "bs=256K", f"count={blocks}"])
+
+
 def at_scale(binary: Path, small: Path, large: Path) -> Iterator[list[str]]:
     for workload in workloads.NAMES:
         one, ten = (ours(binary, folder, workload, cap_bytes=GIGABYTE) for folder in (small, large))
         triples = count_lines(large / "out.nt")
-        streaming = ours(binary, large, workload, "--keep-duplicates", cap_bytes=GIGABYTE)
-        times = [f"{one.wall:.2f}", f"{ten.wall:.2f}", f"{ten.wall / one.wall:.1f}×"]
-        yield [workload, f"{triples:,}", *times, f"{ten.megabytes:.0f}", f"{streaming.megabytes:.0f}"]
+        writes = [plain_write(folder).wall for folder in (small, large)]
+        command: list[str | Path] = [binary, "map", "-m", f"{workload}.shexml", "-f", "nt", "-o", "/dev/null"]
+        streaming = once([*command, "--keep-duplicates"], large, GIGABYTE)
+        pairs = [(one.wall, ten.wall), (one.user, ten.user), writes]
+        growth = [f"{first:.2f} → {second:.2f} ({second / first:.1f}×)" for first, second in pairs]
+        yield [workload, f"{triples:,}", *growth, f"{ten.megabytes:.0f}", f"{streaming.megabytes:.0f}"]
     (large / "out.nt").unlink()
 
 
@@ -78,7 +87,15 @@ def main() -> None:
     if "scale" in parts:
         workloads.make(small, 1)
         workloads.make(large, 10)
-        header = ["Workload", "Triples at 10×", "1× s", "10× s", "Growth", "Peak MB", "With `--keep-duplicates`"]
+        header = [
+            "Workload",
+            "Triples",
+            "Wall s",
+            "User s",
+            "`dd` of the output, s",
+            "Peak MB",
+            "MB keeping duplicates",
+        ]
         table("Ten times the input, in 1 GB", header, at_scale(args.binary, small, large))
     if "others" in parts:
         others.report(args.binary, args.work / "others")

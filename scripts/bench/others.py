@@ -54,7 +54,7 @@ def make(folder: Path) -> None:
     (folder / "items.csv.bz2").write_bytes(bz2.compress((folder / "items.csv").read_bytes()))
     write_text(folder / "items.jsonl", listed("", map(json.dumps, items), "\n", "\n"))
     write_text(folder / "items.json", listed('{"items": [', map(json.dumps, items), ",", "]}"))
-    deep = (json.dumps(item)[:-1] + ', ' + '"in": {' * 12 + '"leaf": "x"' + "}" * 13 for item in items)
+    deep = (json.dumps(item)[:-1] + ", " + '"in": {' * 12 + '"leaf": "x"' + "}" * 13 for item in items)
     write_text(folder / "deep.json", listed("[", deep, ",", "]"))
     write_text(folder / "items.xml", listed("<items>", (xml("item", item) for item in items), "\n", "</items>"))
     turtle = (f':{key} :name "{name}" ; :kind "{kind}" ; :size {size} .' for key, name, kind, size, _ in rows)

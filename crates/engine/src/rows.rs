@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use prefetch_index::prefetch_index;
+
 use crate::plan::Plan;
 
 /// Each list of ends starts with a 0, so that item `n` is `ends[n]..ends[n + 1]`.
@@ -111,6 +113,14 @@ impl<'a> View<'a> {
     pub fn field(&self, row: usize, field: usize) -> impl Iterator<Item = &'a str> + use<'a> {
         let (cell, text, ends) = (row * self.width + field, self.text, self.values);
         (self.cells[cell]..self.cells[cell + 1]).map(move |value| &text[ends[value]..ends[value + 1]])
+    }
+
+    /// Starts to load the values of these rows.
+    pub fn prefetch(&self, rows: &[usize]) {
+        let cells = || rows.iter().map(|row| row * self.width);
+        cells().for_each(|cell| prefetch_index(self.cells, cell));
+        cells().for_each(|cell| prefetch_index(self.values, self.cells[cell]));
+        cells().for_each(|cell| prefetch_index(self.text, self.values[self.cells[cell]]));
     }
 
     #[inline]

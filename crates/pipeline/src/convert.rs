@@ -110,6 +110,9 @@ pub fn convert(project: &Project, settings: &Settings, progress: &dyn Progress) 
     folder.sweep(project.config.entities.iter().map(|entity| entity.name.as_str()))?;
     if let Source::Sample(files) = settings.source {
         sample::install(&mut folder, &mut config, files)?;
+    } else if portal.is_none() && folder.sample().is_dir() && !sample::has_real_pages(&folder, &config)? {
+        progress.note(&format!("{} holds the sample of made-up records", folder.root.display()));
+        sample::adopt(&mut folder, &mut config);
     } else if sample::remove(&folder, &config)? {
         progress.note(&format!("removed the sample from {}", folder.root.display()));
     }
@@ -261,6 +264,7 @@ impl Run<'_> {
                 executor.store.path(last).display()
             )));
         }
+        self.summary.warnings.extend(executor.doubts(&numbers, &pages));
         row.items = Some(pages.iter().map(|page| page.items).sum());
         let (seals, reports): (Vec<_>, Vec<_>) = pages.into_iter().map(|page| (page.seals, page.report)).unzip();
         let mut report = reports.into_iter().reduce(|mut all, one| {

@@ -1,10 +1,11 @@
 //! Turns each page of an entity into its own Turtle file.
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ehri_kg_engine::{Mapping, Options, Report, Source};
+use ehri_kg_engine::{Diagnostic, Mapping, Options, Report, Severity, Source};
 use ehri_kg_json::Document;
 use ehri_kg_rdf::Format;
 use serde::{Deserialize, Serialize};
@@ -236,6 +237,29 @@ impl<'a> Executor<'a> {
         let seals = self.turtle.part(number).write(&draft)?;
         self.converted.fetch_add(1, Ordering::Relaxed);
         Ok(Conversion { key: self.key(&seal, marker), page: seal, seals, items, has_next, report })
+    }
+
+    /// What is suspect about pages that are nevertheless converted.
+    pub fn doubts(&self, numbers: &[u64], pages: &[Conversion]) -> impl Iterator<Item = Diagnostic> + use<> {
+        let mut first_with = HashMap::new();
+        let filled = numbers.iter().zip(pages).filter(|(_, done)| done.items > 0);
+        let copy = filled
+            .into_iter()
+            .find_map(|(&number, done)| Some([first_with.insert(&done.page.digest, number)?, number]));
+        let copy = copy.map(|pair| pair.map(|number| self.store.path(number))).map(|[first, second]| {
+            format!("{} is a copy of {}, so the items of one page may be missing", second.display(), first.display())
+        });
+        let outdated = self.store.has_other_query(self.entity).then(|| {
+            format!(
+                "{}: the query has changed since its pages were downloaded, so they may lack fields",
+                self.entity.name
+            )
+        });
+        [copy, outdated].into_iter().flatten().map(|message| Diagnostic {
+            severity: Severity::Warning,
+            message,
+            place: None,
+        })
     }
 
     /// Adds the keys of a page to `report`, for its suggestions.

@@ -92,6 +92,12 @@ impl<'a> Extras<'a> {
             )));
         }
         let bytes = fs::read(&path).cannot("read", &path)?;
+        if extra.url.is_some() && bytes.trim_ascii().is_empty() {
+            return Err(Error::Failed(format!(
+                "the extra {} is empty; a run without --offline replaces it",
+                path.display()
+            )));
+        }
         if self.markers.get(&name).is_some_and(|marker| extra.url.is_some() && marker.sha256 != sha256(&bytes)) {
             return Err(Error::Failed(format!(
                 "{} is damaged: it is not the file that was downloaded; a run without --offline replaces it",
@@ -132,8 +138,10 @@ impl<'a> Extras<'a> {
     }
 }
 
-/// The triples and the declared prefixes.
-fn parse(bytes: &[u8]) -> std::result::Result<(Vec<Triple>, Vec<(String, String)>), String> {
+/// Each name, with its colon, and its namespace.
+type Prefixes = Vec<(String, String)>;
+
+fn parse(bytes: &[u8]) -> std::result::Result<(Vec<Triple>, Prefixes), String> {
     let mut parser = TurtleParser::new().for_reader(ehri_kg_engine::decode(bytes, None));
     let triples = parser.by_ref().collect::<std::result::Result<_, _>>().map_err(|error| error.to_string())?;
     let mut prefixes: Vec<_> =

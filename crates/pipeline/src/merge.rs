@@ -119,6 +119,6 @@ impl Merger<'_> {
             },
         );
         self.progress.end();
-        merged.and_then(|()| writer.finish().map(drop).map_err(failed))
+        merged.and_then(|()| writer.finish(self.threads).map(drop).map_err(failed))
     }
 }

@@ -3,34 +3,40 @@
 use std::fs;
 
 use crate::clean::Cleaning;
-use crate::config::Config;
+use crate::config::{Config, Entity};
 use crate::error::{AtPath, Error, Result};
 use crate::folder::{self, Folder};
 use crate::project::Bundle;
 
-/// Lays the sample out inside the state folder, and drops from `config` what the sample has no data for.
+/// Lays the sample out inside the state folder, and adopts it.
 pub fn install(folder: &mut Folder, config: &mut Config, sample: Bundle) -> Result<()> {
-    if !folder.sample().is_dir() {
-        for entity in &config.entities {
-            let has_pages = !folder::numbered(&folder.root.join(&entity.name), &entity.name, "json")?.is_empty();
-            if has_pages || folder.entity_state(&entity.name).exists() {
-                return Err(Error::Usage(format!(
-                    "{} holds real downloads; give the sample a folder of its own with --dir",
-                    folder.root.display()
-                )));
-            }
-        }
+    let has_markers = !folder.sample().is_dir() && folder.entities_state().exists();
+    if has_markers || has_real_pages(folder, config)? {
+        return Err(Error::Usage(format!(
+            "{} holds real downloads; give the sample a folder of its own with --dir",
+            folder.root.display()
+        )));
     }
-    folder.inputs = folder.sample();
     for (name, text) in sample {
-        let path = folder.inputs.join(name);
+        let path = folder.sample().join(name);
         if !fs::read(&path).is_ok_and(|bytes| bytes == text.as_bytes()) {
             folder::write(&path, text.as_bytes())?;
         }
     }
+    adopt(folder, config);
+    Ok(())
+}
+
+/// Makes an installed sample the input, and drops from `config` what it has no data for.
+pub fn adopt(folder: &mut Folder, config: &mut Config) {
+    folder.inputs = folder.sample();
     config.entities.retain(|entity| folder.inputs.join(&entity.name).is_dir());
     config.extras.retain(|extra| extra.file.is_some() || folder.inputs.join(extra.name()).is_file());
-    Ok(())
+}
+
+pub fn has_real_pages(folder: &Folder, config: &Config) -> Result<bool> {
+    let pages = |entity: &Entity| folder::numbered(&folder.root.join(&entity.name), &entity.name, "json");
+    Ok(config.entities.iter().map(pages).collect::<Result<Vec<_>>>()?.iter().any(|pages| !pages.is_empty()))
 }
 
 /// Removes the sample and all that was made from it. Says whether there was one.

@@ -6,7 +6,6 @@ use std::time::{Duration, SystemTime};
 use rayon::prelude::*;
 
 use crate::config::Entity;
-use crate::download::query_key;
 use crate::error::{Error, Result};
 use crate::execute::{Executor, Template};
 use crate::extras::Extras;
@@ -85,7 +84,7 @@ fn entity_key(project: &Project, folder: &Folder, entity: &Entity, store: &Store
         return due("a refresh is unfinished");
     }
     let (numbers, markers) = (store.complete_pages()?, store.markers.all());
-    if markers.values().any(|marker| marker.origin.query != query_key(entity)) {
+    if store.has_other_query(entity) {
         return due("the query has changed, so the pages are to be downloaded again");
     }
     if numbers.last().and_then(|last| markers.get(last)).is_some_and(|marker| marker.next.is_some()) {

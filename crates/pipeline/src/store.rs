@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::atomic;
+use crate::config::Entity;
 use crate::error::{AtPath, Error, Result};
 use crate::folder::{self, Folder};
 use crate::ledger::Ledger;
@@ -37,6 +38,11 @@ pub struct Marker {
 pub struct Origin {
     pub portal: String,
     pub query: String,
+}
+
+/// Spacing and line ends are no part of a query.
+pub fn query_key(entity: &Entity) -> String {
+    key(entity.query.split_whitespace())
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,6 +80,10 @@ impl Store {
     pub fn staged(folder: &Folder, entity: &str) -> Result<Self> {
         let pages = folder.entity_state(entity).join(REFRESH);
         Ok(Self { entity: entity.into(), markers: Ledger::load(pages.join(MARKERS))?, pages })
+    }
+
+    pub fn has_other_query(&self, entity: &Entity) -> bool {
+        self.markers.get(&1).is_some_and(|marker| marker.origin.query != query_key(entity))
     }
 
     pub fn exists(&self) -> bool {

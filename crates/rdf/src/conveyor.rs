@@ -10,7 +10,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 /// Room for the deepest input that the readers admit, also in a debug build.
 pub const STACK_BYTES: usize = 16 << 20;
 /// How many items a job may give before it waits for its turn.
-const ITEMS_AHEAD: usize = 16;
+const ITEMS_AHEAD: usize = 12;
 
 /// Why a step did not finish.
 #[derive(Debug)]
@@ -98,7 +98,7 @@ pub fn run<J: Send, T: Send, E: Send, W: FnMut(usize, J, &mut Submit<T, E>) -> S
                 }));
             }
             conveyor.help(state, Some(&mut own), &|state| {
-                state.jobs.len() < 2 * threads - 1 && state.slots.len() < 3 * threads
+                state.jobs.len() < 2 * threads - 1 && state.slots.len() <= 2 * threads
             })
         });
         let mut state = conveyor.lock();

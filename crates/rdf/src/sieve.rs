@@ -6,9 +6,10 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use crate::fingerprints::{Fingerprints, Insertion};
-use crate::{Block, Entry};
+use crate::{Block, Entry, conveyor};
 
 /// A fingerprint, and its triple's position among the provisional ones.
 type Deferral = [u64; 3];
@@ -106,27 +107,38 @@ impl Sieve {
     }
 
     /// One bit for each provisional triple, set if it is a repeat.
-    pub(crate) fn settle(self) -> io::Result<Vec<u64>> {
+    pub(crate) fn settle(self, threads: usize) -> io::Result<Vec<u64>> {
         drop(self.seen);
-        let mut repeats = vec![0; self.provisional.div_ceil(64) as usize];
-        let mut batch = Vec::new();
-        for partition in &self.partitions {
-            let mut seen = Fingerprints::new(usize::MAX, partition.written.len() * DEFERRALS_A_WRITE);
-            let mut check = |deferrals: &[Deferral]| {
-                for &[low, high, position] in deferrals {
-                    if seen.insert([low, high]) == Insertion::Known {
-                        repeats[(position / 64) as usize] |= 1 << (position % 64);
-                    }
-                }
-            };
-            for (&offset, mut file) in partition.written.iter().zip(self.file.iter().cycle()) {
-                batch.resize(DEFERRALS_A_WRITE, Deferral::default());
+        let (mut bits, file) = (vec![0; self.provisional.div_ceil(64) as usize], Mutex::new(self.file));
+        let mark = |positions: Vec<u64>| {
+            positions.into_iter().for_each(|position| bits[(position / 64) as usize] |= 1 << (position % 64));
+            Ok(())
+        };
+        let worker =
+            || |_, partition: &Partition, give: &mut conveyor::Submit<_, io::Error>| give(partition.repeats(&file)?);
+        conveyor::run(threads, |submit| self.partitions.iter().try_for_each(submit), worker, Ok, mark)?;
+        Ok(bits)
+    }
+}
+
+impl Partition {
+    /// The positions of the triples whose fingerprint came earlier in this partition.
+    fn repeats(&self, file: &Mutex<Option<File>>) -> io::Result<Vec<u64>> {
+        let (mut seen, mut repeats) =
+            (Fingerprints::new(usize::MAX, self.written.len() * DEFERRALS_A_WRITE), Vec::new());
+        let mut check = |deferrals: &[Deferral]| {
+            let known = deferrals.iter().filter(|&&[low, high, _]| seen.insert([low, high]) == Insertion::Known);
+            repeats.extend(known.map(|[.., position]| position));
+        };
+        let mut batch = vec![Deferral::default(); DEFERRALS_A_WRITE];
+        for &offset in &self.written {
+            if let Some(file) = &mut *file.lock().unwrap_or_else(PoisonError::into_inner) {
                 file.seek(SeekFrom::Start(offset))?;
                 file.read_exact(bytemuck::cast_slice_mut(&mut batch))?;
-                check(&batch);
             }
-            check(&partition.waiting);
+            check(&batch);
         }
+        check(&self.waiting);
         Ok(repeats)
     }
 }

@@ -25,9 +25,9 @@ impl<'a> GraphWriter<'a> {
     }
 
     /// Completes the output, and gives the number of triples in it.
-    pub fn finish(self) -> io::Result<u64> {
+    pub fn finish(self, threads: usize) -> io::Result<u64> {
         let Printer { output, spool, triples, .. } = self.printer;
-        let repeats = self.sieve.settle()?;
+        let repeats = self.sieve.settle(threads)?;
         if let Some(spool) = spool {
             spool.replay(&repeats, output)?;
         }

@@ -16,13 +16,14 @@ use crate::plan::{Language, Plan, Source};
 pub const RDF: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
 
 type Names<'a, T> = BTreeMap<&'a str, T>;
+type Query = (Language, Word);
 
 /// Numbers index the lists of the plan. `None` marks a declaration whose fault is already reported.
 pub struct Declarations<'a> {
     pub namespaces: Names<'a, &'a str>,
     pub prefixes: Vec<Prefix>,
     pub sources: Names<'a, usize>,
-    pub iterators: Names<'a, (&'a Declared<Iterator>, Option<(Language, Word)>)>,
+    pub iterators: Names<'a, (&'a Declared<Iterator>, Option<Query>)>,
     pub expressions: Names<'a, &'a Expression>,
     pub matchers: Names<'a, usize>,
     pub counters: Names<'a, usize>,
@@ -120,13 +121,13 @@ fn numbered<'a, T, U>(
 }
 
 /// Parts `kind: text` into its language and its text.
-pub fn split_language(query: &Word) -> Option<(Language, Word)> {
+pub fn split_language(query: &Word) -> Option<Query> {
     let (kind, text) =
         query.text.split_once(':').or((query.text.eq_ignore_ascii_case("csvperrow")).then_some((&query.text, "")))?;
     with_language(kind.trim(), Word { text: text.trim().into(), span: query.span })
 }
 
-fn with_language(kind: &str, query: Word) -> Option<(Language, Word)> {
+fn with_language(kind: &str, query: Word) -> Option<Query> {
     let language = match kind.to_ascii_lowercase().as_str() {
         "jsonpath" => Language::JsonPath,
         "xpath" => Language::XPath,
@@ -142,7 +143,7 @@ fn read_named(target: &str, span: Span, files: &mut dyn Files, log: &mut Log) ->
     files.read(target, &log.text.place(span).file.name).map_err(|cause| log.error(span, cause))
 }
 
-fn named_query(query: &Word, files: &mut dyn Files, log: &mut Log) -> Compiled<(Language, Word)> {
+fn named_query(query: &Word, files: &mut dyn Files, log: &mut Log) -> Compiled<Query> {
     if let Some(inline) = split_language(query) {
         return Ok(inline);
     }

@@ -18,13 +18,24 @@ pub struct Branch {
     pub rows: Vec<LevelId>,
     /// The joins that the values are read through.
     pub joins: BTreeSet<usize>,
+    /// The top levels on the other sides of its unions.
+    pub alternatives: BTreeSet<LevelId>,
+    /// Those of them that share a partner with it in a join, which does not join them to it.
+    pub rivals: BTreeSet<LevelId>,
     /// Whether its rows come from unrelated iterators, paired by position.
     pub zipped: bool,
 }
 
 impl Branch {
     pub fn new(node: Node, row: Option<LevelId>) -> Self {
-        Self { node, rows: row.into_iter().collect(), joins: BTreeSet::new(), zipped: false }
+        Self {
+            node,
+            rows: row.into_iter().collect(),
+            joins: BTreeSet::new(),
+            alternatives: BTreeSet::new(),
+            rivals: BTreeSet::new(),
+            zipped: false,
+        }
     }
 }
 
@@ -100,9 +111,8 @@ impl<'a> Compiler<'a, '_> {
                 self.combine(sides, span, |nodes| Node::Call(Callee::Compare(*comparator), nodes))
             }
             ExpressionKind::Union(members) => {
-                let mut all = Values::default();
-                self.resolve_each(members, request)?.into_iter().for_each(|member| all.add(member));
-                Ok(all)
+                let members = self.resolve_each(members, request)?;
+                self.unite(members, span)
             }
             ExpressionKind::Matching(value, name) => {
                 let values = self.resolve(value, request);
@@ -128,6 +138,23 @@ impl<'a> Compiler<'a, '_> {
     ) -> Compiled<Vec<Values>> {
         let all: Vec<_> = expressions.iter().map(|expression| self.resolve(expression, request)).collect();
         all.into_iter().collect()
+    }
+
+    fn unite(&mut self, members: Vec<Values>, span: Span) -> Compiled<Values> {
+        let scopes: BTreeSet<_> = members.iter().map(|member| member.scope.clone()).collect();
+        let mut all = Values::default();
+        for mut member in members {
+            self.spend(scopes.len() * member.branches.len(), span)?;
+            for branch in &mut member.branches {
+                for other in &scopes {
+                    let others =
+                        if other.is_disjoint(&member.scope) { &mut branch.alternatives } else { &mut branch.rivals };
+                    others.extend(other.difference(&member.scope));
+                }
+            }
+            all.add(member);
+        }
+        Ok(all)
     }
 
     /// One branch for each choice of a branch from every operand whose rows can meet.
@@ -162,7 +189,13 @@ impl<'a> Compiler<'a, '_> {
     /// The row at which both branches have values, if there can be one.
     fn meet(&self, left: &Branch, right: &Branch, may_zip: bool) -> Option<Branch> {
         let plan = &self.plan;
-        let mut met = Branch { joins: &left.joins | &right.joins, zipped: left.zipped || right.zipped, ..left.clone() };
+        let mut met = Branch {
+            joins: &left.joins | &right.joins,
+            alternatives: &left.alternatives | &right.alternatives,
+            rivals: &left.rivals | &right.rivals,
+            zipped: left.zipped || right.zipped,
+            ..left.clone()
+        };
         for &level in &right.rows {
             match met.rows.iter_mut().find(|other| plan.levels[**other].top == plan.levels[level].top) {
                 Some(other) if plan.encloses(*other, level) => *other = level,

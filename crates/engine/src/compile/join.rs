@@ -24,6 +24,7 @@ impl<'a> Compiler<'a, '_> {
         values.add(self.right_side(&parts[1], request, join.is_self_join, span)?);
         for branch in &mut values.branches {
             branch.joins.insert(join.number);
+            branch.rivals.append(&mut branch.alternatives);
         }
         Ok(values)
     }

@@ -118,7 +118,11 @@ impl<'a, 'l> Compiler<'a, 'l> {
         for feed in 0..self.plan.feeds.len() {
             match Reader::new(&self.plan, feed) {
                 Ok(reader) => self.plan.readers.push(reader),
-                Err(faults) => faults.into_iter().for_each(|fault| drop(self.log.error(fault.span, fault.message))),
+                Err(faults) => {
+                    for fault in faults {
+                        self.log.error(fault.span, fault.message);
+                    }
+                }
             }
         }
     }

@@ -59,7 +59,9 @@ impl Plan {
             wanted.remove(at);
             route = next;
         }
-        Some(route.steps)
+        let crosses_join = route.steps.iter().any(|step| matches!(step, Step::Joined(_)));
+        let meets_rival = route.context.iter().any(|&level| branch.rivals.contains(&self.levels[level].top));
+        (!(crosses_join && meets_rival)).then_some(route.steps)
     }
 }
 

@@ -225,7 +225,13 @@ impl Plan {
             return vec![counter.clone()];
         }
         let joins: std::collections::BTreeSet<usize> = reads.iter().flat_map(|branch| branch.joins.clone()).collect();
-        let row_of = |level, node| Branch { joins: joins.clone(), ..Branch::new(node, Some(level)) };
+        let rivals_of =
+            |level| reads.iter().filter(move |read| read.rows.contains(&level)).flat_map(|read| read.rivals.clone());
+        let row_of = |level, node| Branch {
+            joins: joins.clone(),
+            rivals: rivals_of(level).collect(),
+            ..Branch::new(node, Some(level))
+        };
         let exists = |branches| Test::Exists(Values { branches, scope: Default::default() });
         let patterns = outermost.iter().enumerate().map(|(at, &level)| {
             let mut pattern = counter.with_branch(row_of(level, counter.values.branches[0].node.clone()));

@@ -122,9 +122,9 @@ impl<'r> Parser<'r> {
             }
             (Chunk::Xml(piece), Reader::Xml(reader)) => {
                 let document = xml::parse(&piece)?;
-                reader
-                    .extract(run.plan, &document, &mut self.xpath, batch)
-                    .map_err(|cause| RunError::data(&piece.file, cause))?;
+                reader.extract(run.plan, &document, &mut self.xpath, batch).map_err(|(offset, cause)| {
+                    piece.error(piece.bytes.len() - document.input_text().len() + offset, cause)
+                })?;
                 offer_keys(batch, &mut xml::names(&document));
                 piece.file.clone()
             }

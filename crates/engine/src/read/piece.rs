@@ -11,9 +11,9 @@ use crate::diagnostic::RunError;
 use crate::options::{DEFAULT_MEMORY, Options};
 
 /// A fuzzer's inputs are small, and must be cut too.
-const PIECE_BYTES: usize = if cfg!(fuzzing) { 8 } else { 96 << 10 };
+const PIECE_BYTES: usize = if cfg!(fuzzing) { 8 } else { 56 << 10 };
 /// Read beyond a piece's size, so that the record that crosses it is usually there.
-const SLACK_BYTES: usize = 16 << 10;
+const SLACK_BYTES: usize = 6 << 10;
 
 /// Both count from 0.
 #[derive(Debug, Clone, Copy, Default)]
@@ -113,10 +113,10 @@ impl<R: Read> Pieces<R> {
             start: self.position,
         };
         self.position = self.position.after(&text[self.added..gap.end]);
-        // The opening is made of text from the piece, so it fits in the room that the piece leaves.
-        self.next += gap.end - opening.len();
-        self.buffer[self.next..][..opening.len()].copy_from_slice(&opening);
-        self.added = opening.len();
+        // The opening goes in the room that the piece leaves. Only broken text can need more, and so move the rest.
+        let end = self.next + gap.end;
+        (self.next, self.added) = (end.saturating_sub(opening.len()), opening.len());
+        self.buffer.splice(self.next..end, opening);
         piece
     }
 

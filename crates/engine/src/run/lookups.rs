@@ -5,9 +5,10 @@ use bumpalo::Bump;
 use super::Run;
 use super::counters::Counters;
 use super::evaluate::{Evaluator, Outcome, Scene};
-use super::store::{Budget, HeldRows, Index};
+use super::index::Index;
+use super::store::{Budget, HeldRows};
 use crate::diagnostic::RunError;
-use crate::plan::{LevelId, Lookup, Plan, Step};
+use crate::plan::{LevelId, Lookup, Node, Plan, Read, Step};
 use crate::rows::{Rows, View};
 
 /// Only those that some task uses are filled.
@@ -54,6 +55,19 @@ impl<'a> Lookups<'a> {
     #[inline]
     pub fn partners(&self, edge: usize, key: &str) -> impl Iterator<Item = usize> + use<'_> {
         self.edges[edge].rows(key)
+    }
+
+    /// Brings the partners of the coming rows of `top` into the cache. One by one, each would cost five waits for memory.
+    pub fn warm_up(&self, scene: &Scene, top: LevelId, rows: std::ops::Range<usize>) {
+        for &lookup in &scene.plan.lookups {
+            if let Lookup::Edge(at) = lookup
+                && let [Read { node: Node::Field { level, field }, .. }] = scene.plan.edges[at].from_key[..]
+                && level == top
+            {
+                let keys = rows.clone().flat_map(|row| scene.rows[top].field(row, field));
+                scene.rows[scene.plan.edges[at].to].prefetch(&self.edges[at].first_rows(keys));
+            }
+        }
     }
 
     /// Pushes what replaces `value`, or `value` itself.

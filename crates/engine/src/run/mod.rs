@@ -3,6 +3,7 @@
 mod counters;
 mod emit;
 mod evaluate;
+mod index;
 mod lookups;
 mod pass;
 mod scripts;
@@ -80,7 +81,7 @@ pub fn run(plan: &Plan, options: &Options, output: &mut dyn Output) -> Result<Re
     let syntax = output.syntax();
     let mut writer = GraphWriter::new(sieve, output);
     pass::run_all(&run, &run.scene(&rows, &lookups), syntax, &mut writer)?;
-    let triples = writer.finish()?;
+    let triples = writer.finish(options.threads.get())?;
     let mut report = std::mem::take(&mut *run.report());
     (report.triples, report.records) = (triples, lock(&run.progress).iter().map(|progress| progress.rows as u64).sum());
     Ok(report)

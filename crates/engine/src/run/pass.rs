@@ -18,7 +18,7 @@ use crate::report::Tally;
 use crate::rows::new_batch;
 
 /// A block is passed on at this size, while it is still in the core's cache.
-const BLOCK_BYTES: usize = 240 << 10;
+const BLOCK_BYTES: usize = 120 << 10;
 const HELD_ROWS_A_JOB: usize = 2048;
 
 enum Job<'a> {
@@ -177,6 +177,7 @@ impl Shared<'_> {
         let (mut block, mut tally, is_rehearsal) = (fresh_block(), Tally::default(), counters.is_rehearsal);
         for rows in groups(rows, ROWS_AN_ARENA) {
             arena.reset();
+            top.inspect(|&top| scene.lookups.warm_up(scene, top, rows.clone()));
             let mut evaluator = Evaluator::new(scene, arena, counters);
             let mut emitter =
                 Emitter { block: &mut block, tally: &mut tally, inferred: run.inferred.as_ref(), last_good_tag: None };

@@ -11,8 +11,8 @@ use crate::config::{Config, Entity};
 use crate::error::Result;
 use crate::folder::Folder;
 use crate::progress::Progress;
-use crate::seal::{key, sha256};
-use crate::store::{Marker, Origin, Store};
+use crate::seal::sha256;
+use crate::store::{Marker, Origin, Store, query_key};
 use pager::Pager;
 
 const ATTEMPTS: u32 = 10;
@@ -34,11 +34,6 @@ pub fn client(delay: Duration, timeout: Duration) -> Client {
 
 pub fn now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
-}
-
-/// Spacing and line ends are no part of a query.
-pub fn query_key(entity: &Entity) -> String {
-    key(entity.query.split_whitespace())
 }
 
 /// What the downloader asks of whoever converts its pages.

@@ -144,6 +144,13 @@ impl<'w, 'a> Tree<'w, 'a> {
             }
             Ok(())
         });
-        result.map_err(|cause| format!("the XPath `{}` failed: {cause}", self.texts[query]))
+        let hint = |cause: &str| match cause {
+            _ if cause.contains("XPTY0004") => {
+                "; where one value is expected and several match, pick one, as in `name[1]`"
+            }
+            _ if cause.contains("FORG0001") => "; `number(x)` also takes text that is no number",
+            _ => "",
+        };
+        result.map_err(|cause| format!("the XPath `{1}` failed: {cause}{0}", hint(&cause), self.texts[query]))
     }
 }

@@ -24,6 +24,9 @@ pub use library::Programs;
 use path::Path;
 use streaming::Record;
 
+/// An offset in the document, and what went wrong there.
+type Failure = (usize, String);
+
 /// A node or value that a query gives.
 #[derive(Clone)]
 enum Item<'a> {
@@ -111,7 +114,7 @@ impl Reader {
         document: &Document,
         programs: &mut Programs,
         batch: &mut Batch,
-    ) -> Result<(), String> {
+    ) -> Result<(), Failure> {
         let declared = |prefix: &str| {
             document.descendants().find_map(|node| node.lookup_namespace_uri(Some(prefix))).map(str::to_owned)
         };
@@ -130,7 +133,7 @@ impl Reader {
             reader: self,
             plan,
             namespaces: &namespaces,
-            library: library.transpose()?,
+            library: library.transpose().map_err(|cause| (0, cause))?,
             batch,
             spare: Vec::new(),
         };
@@ -187,19 +190,24 @@ struct Walker<'w, 'a> {
 }
 
 impl<'a> Walker<'_, 'a> {
-    fn select(&mut self, query: &Query, context: &Item<'a>, found: &mut Vec<Item<'a>>) -> Result<(), String> {
+    fn select(&mut self, query: &Query, context: &Item<'a>, found: &mut Vec<Item<'a>>) -> Result<(), Failure> {
         found.clear();
         match query {
             Query::Plain(path) => path.select(context, self.namespaces, found),
             Query::Library(number) => {
-                self.library.iter_mut().try_for_each(|tree| tree.select(*number, context, found))?
+                let offset =
+                    if let Item::Node(node) | Item::Attribute(node, _) = context { node.range().start } else { 0 };
+                self.library
+                    .iter_mut()
+                    .try_for_each(|tree| tree.select(*number, context, found))
+                    .map_err(|cause| (offset, cause))?;
             }
         }
         Ok(())
     }
 
     /// Adds the rows that `level` has under `context`, and all rows below them.
-    fn rows(&mut self, level: LevelId, parent: Option<usize>, context: &Item<'a>) -> Result<(), String> {
+    fn rows(&mut self, level: LevelId, parent: Option<usize>, context: &Item<'a>) -> Result<(), Failure> {
         let Some((own, fields)) = &self.reader.levels[level] else {
             return Ok(());
         };
