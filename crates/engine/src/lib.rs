@@ -47,4 +47,6 @@ pub use location::{Files, LocalFiles, decode};
 pub use mapping::Mapping;
 pub use options::{DEFAULT_MEMORY, Options, Source};
 pub use oxrdf;
+pub use plan::Language;
 pub use report::Report;
+pub use run::table::{Row, Table};

@@ -8,6 +8,7 @@ mod lookups;
 mod pass;
 mod scripts;
 mod store;
+pub mod table;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
