@@ -46,6 +46,11 @@ impl Error {
         self.status
     }
 
+    /// The wait that the server asked for, if it did.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.retry_after
+    }
+
     fn new(kind: Kind, message: impl Into<String>) -> Self {
         Self { message: message.into(), kind, status: None, retry_after: None }
     }

@@ -28,7 +28,7 @@ mod workbook;
 
 pub use database::{read_database, read_sqlite};
 pub use error::Error;
-pub use sparql::{Graph, read_endpoint};
+pub use sparql::{Graph, read_endpoint, read_page};
 pub use workbook::Workbook;
 
 /// Receives rows. `Break` stops the reader, which then returns `Ok`.

@@ -27,3 +27,15 @@ impl Graph {
 pub fn read_endpoint(_: &str, _: &str, _: &Credentials, _: &Client, _: &mut Rows) -> Result<(), Error> {
     Err(Error::missing_feature("sparql"))
 }
+
+/// Fails, naming the `sparql` feature.
+pub fn read_page(
+    _: &str,
+    _: &str,
+    _: &[&str],
+    _: &Credentials,
+    _: &str,
+    _: &Client,
+) -> Result<Vec<Vec<Option<String>>>, ehri_kg_fetch::Error> {
+    Err(ehri_kg_fetch::Error::lasting(Error::missing_feature("sparql").to_string()))
+}

@@ -59,13 +59,35 @@ pub fn read_endpoint(
     while flow.is_continue()
         && let Some(binding) = bindings.next()
     {
-        let terms: BTreeMap<String, Term> = serde_json::from_str(binding.get())
-            .map_err(|error| Error::new(format!("a row of the result is not valid: {error}")))?;
+        let terms = terms(&binding).map_err(Error::new)?;
         let names = head.vars.iter();
         let values = names.map(|name| Some(text(terms.get(name)?, &mut labels)));
         flow = give_row(rows, &values.collect::<Vec<_>>());
     }
     Ok(())
+}
+
+/// One attempt at one page of a result: the values of `variables` in each row, with IRIs whole. The
+/// endpoint's limit on rows may have shortened the page, so the caller must check that it gets them all.
+pub fn read_page(
+    url: &str,
+    query: &str,
+    variables: &[&str],
+    credentials: &Credentials,
+    user_agent: &str,
+    client: &Client,
+) -> Result<Vec<Vec<Option<String>>>, ehri_kg_fetch::Error> {
+    let reply = client.send(&request(url, query, credentials).header("User-Agent", user_agent))?;
+    let row = |binding: Box<RawValue>| {
+        let terms = terms(&binding).map_err(ehri_kg_fetch::Error::lasting)?;
+        let named = variables.iter().map(|name| terms.get(*name).filter(|term| term.kind != "bnode"));
+        Ok(named.map(|term| Some(term?.value.clone())).collect())
+    };
+    uninterrupted_result(&reply)?.results.bindings.into_iter().map(row).collect()
+}
+
+fn terms(binding: &RawValue) -> Result<BTreeMap<String, Term>, String> {
+    serde_json::from_str(binding.get()).map_err(|error| format!("a row of the result is not valid: {error}"))
 }
 
 fn request(url: &str, query: &str, credentials: &Credentials) -> Request {
@@ -92,6 +114,12 @@ fn whole_result(reply: &Reply) -> Result<Document, ehri_kg_fetch::Error> {
             "the result is incomplete: it reached the endpoint's limit on rows; ask for fewer at a time",
         ));
     }
+    uninterrupted_result(reply)
+}
+
+fn uninterrupted_result(reply: &Reply) -> Result<Document, ehri_kg_fetch::Error> {
+    use ehri_kg_fetch::Error;
+
     let has_failed = reply.header("X-SQL-State").is_some_and(|state| state != "00000");
     if reply.status == 206 || has_failed || reply.header("X-SPARQL-Anytime").is_some() {
         return Err(Error::passing("the result is incomplete: the endpoint stopped the query early"));

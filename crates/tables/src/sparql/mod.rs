@@ -9,7 +9,7 @@ mod rewrite;
 mod store;
 mod terms;
 
-pub use endpoint::read_endpoint;
+pub use endpoint::{read_endpoint, read_page};
 pub use graph::Graph;
 
 use crate::Error;
