@@ -7,6 +7,8 @@ mod docs;
 mod ehri;
 mod language;
 mod limits;
+mod link;
+mod link_endpoints;
 mod machine;
 mod network;
 mod output;

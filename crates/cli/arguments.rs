@@ -29,7 +29,9 @@ pub enum Command {
     Status(Folder),
     /// Remove what `convert` made
     Clean(Clean),
-    /// Write ehri-kg.toml, templates/, functions/ and shapes/ here, for editing
+    /// Link the records of two sources, such as a catalogue and Wikidata
+    Link(Box<crate::link::Link>),
+    /// Write ehri-kg.toml, templates/, functions/, recipes/ and shapes/ here, for editing
     Init,
 }
 

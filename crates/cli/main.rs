@@ -6,6 +6,7 @@ mod clean;
 mod convert;
 mod failure;
 mod init;
+mod link;
 mod map;
 mod messages;
 mod progress;
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(arguments),
         Command::Status(arguments) => status::run(arguments),
         Command::Clean(arguments) => clean::run(arguments),
+        Command::Link(arguments) => link::run(*arguments),
         Command::Init => init::run(),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

@@ -77,7 +77,10 @@ fn reads(mapping: &Mapping, arguments: &Map, output: &Path) -> bool {
 }
 
 /// Replaces a regular file only when `write` succeeds, and gives `write` its folder. A device or pipe is written as it is.
-fn to_file<T>(path: &Path, write: impl FnOnce(&mut File, Option<&Path>) -> Result<T, RunError>) -> Result<T, Failure> {
+pub fn to_file<T>(
+    path: &Path,
+    write: impl FnOnce(&mut File, Option<&Path>) -> Result<T, RunError>,
+) -> Result<T, Failure> {
     let attempt = || {
         let existing = fs::metadata(path).ok();
         if existing.as_ref().is_some_and(|found| !found.is_file())

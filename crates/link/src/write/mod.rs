@@ -1,0 +1,161 @@
+//! Links as CSV, Turtle, QuickStatements or SSSOM.
+
+mod quickstatements;
+mod sssom;
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::path::Path;
+
+use ehri_kg_rdf::iri::{self, Stem};
+
+use crate::recipe::Output;
+use crate::{Error, Outcome, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub enum Format {
+    Csv,
+    Turtle,
+    QuickStatementsCsv,
+    QuickStatementsV1,
+    Sssom,
+}
+
+impl std::str::FromStr for Format {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Ok(match name.to_lowercase().replace("quickstatements", "qs").as_str() {
+            "csv" => Self::Csv,
+            "turtle" | "ttl" => Self::Turtle,
+            "qs-csv" | "qs" => Self::QuickStatementsCsv,
+            "qs-v1" => Self::QuickStatementsV1,
+            "sssom" => Self::Sssom,
+            _ => return Err("expected csv, turtle, quickstatements-csv, quickstatements-v1 or sssom"),
+        })
+    }
+}
+
+impl TryFrom<String> for Format {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        name.parse()
+    }
+}
+
+impl Format {
+    /// The format that a file's extension names. `preferred` serves where it names none, or fits.
+    pub fn for_file(path: Option<&Path>, preferred: Option<Self>) -> Self {
+        let extension = path.and_then(Path::extension).unwrap_or_default().to_string_lossy().to_lowercase();
+        match (extension.as_str(), preferred) {
+            ("csv", Some(fitting @ Self::QuickStatementsCsv)) | ("tsv", Some(fitting @ Self::QuickStatementsV1)) => {
+                fitting
+            }
+            ("csv", _) => Self::Csv,
+            ("ttl" | "nt", _) => Self::Turtle,
+            ("qs", _) => Self::QuickStatementsV1,
+            ("tsv", _) => Self::Sssom,
+            _ => preferred.unwrap_or(Self::Csv),
+        }
+    }
+
+    /// Refuses, before any data is read, settings that this format cannot be written with.
+    pub fn check(self, output: &Output) -> Result<()> {
+        match self {
+            Self::QuickStatementsCsv | Self::QuickStatementsV1 => quickstatements::check(output),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Outcome<'_> {
+    /// All the links, or an error if the format cannot hold one of them.
+    pub fn links_as(&self, format: Format) -> Result<Vec<u8>> {
+        format.check(&self.recipe.output)?;
+        match format {
+            Format::Csv => Ok(self.csv()),
+            Format::Turtle => self.turtle(),
+            Format::QuickStatementsCsv => quickstatements::csv(self),
+            Format::QuickStatementsV1 => quickstatements::v1(self),
+            Format::Sssom => sssom::tsv(self),
+        }
+    }
+
+    fn csv(&self) -> Vec<u8> {
+        let mut sheet = Sheet::new("", b',', &["left", "right", "score", "left_label", "right_label"]);
+        for (pair, _) in self.links() {
+            let ([left, right], [left_label, right_label]) = (self.ids(pair), self.labels(pair));
+            sheet.row([left, right, &format!("{:.3}", pair.score()), left_label, right_label].map(as_text));
+        }
+        sheet.finish()
+    }
+
+    /// One whole triple a line, so that the file is N-Triples too.
+    fn turtle(&self) -> Result<Vec<u8>> {
+        let (mut text, stems) = (String::new(), self.stems());
+        for (pair, _) in self.links() {
+            let [left, right] = iris(self.ids(pair), &stems)?;
+            let _ = writeln!(text, "<{left}> <http://www.w3.org/2002/07/owl#sameAs> <{right}> .");
+        }
+        Ok(text.into_bytes())
+    }
+
+    fn stems(&self) -> [Option<Stem>; 2] {
+        [&self.recipe.left, &self.recipe.right].map(|side| side.prefix.as_deref().map(Stem::new))
+    }
+}
+
+fn iris(ids: [&str; 2], stems: &[Option<Stem>; 2]) -> Result<[String; 2]> {
+    let iri_of = |side: usize| {
+        let (id, name) = (ids[side], ["left", "right"][side]);
+        let mut whole = String::new();
+        match &stems[side] {
+            Some(stem) if !iri::is_web_address(id) => stem.extend(id, false, &mut |piece| whole.push_str(piece)),
+            _ => whole.push_str(id),
+        }
+        iri::check(&whole).map(|()| whole).map_err(|cause| {
+            Error::Failed(format!(
+                "the {name} id `{id}` makes no IRI ({cause}); give the start of its IRI as `prefix` or --{name}-prefix"
+            ))
+        })
+    };
+    Ok([iri_of(0)?, iri_of(1)?])
+}
+
+/// Rows of cells, in memory.
+pub struct Sheet(csv::Writer<Vec<u8>>);
+
+impl Sheet {
+    /// `start` comes before the header.
+    pub fn new(start: &str, separator: u8, header: &[&str]) -> Self {
+        let mut sheet = Self(csv::WriterBuilder::new().delimiter(separator).from_writer(start.into()));
+        sheet.row(header);
+        sheet
+    }
+
+    pub fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
+        let written = cells.into_iter().try_for_each(|cell| self.0.write_field(cell.as_ref()));
+        written.and_then(|()| self.0.write_record(None::<&[u8]>)).expect("rows are as wide as their header");
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        self.0.into_inner().expect("writing to memory cannot fail")
+    }
+}
+
+fn looks_like_formula(cell: &str) -> bool {
+    let bare = cell.trim_start_matches('\'');
+    bare.starts_with(['=', '+', '-', '@', '\t', '\r']) && !bare[1..].bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Keeps a spreadsheet from running a cell.
+pub fn as_text(cell: &str) -> Cow<'_, str> {
+    if looks_like_formula(cell) { format!("'{cell}").into() } else { cell.into() }
+}
+
+/// Undoes [`as_text`].
+pub fn as_read(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(cell)
+}
