@@ -251,6 +251,7 @@ fn short_name(location: &str) -> String {
         Some((_, rest)) => {
             rest.split('/').next().and_then(|server| server.rsplit('@').next()?.split([':', '?', ';']).next())
         }
+        None if location == "-" => Some("stdin"),
         None => Path::new(location).file_stem().and_then(|stem| stem.to_str()),
     };
     name.unwrap_or_default()
