@@ -70,7 +70,8 @@ dbr:German_language a dbo:Language ; dbo:iso6392Code "ger", "deu" ; dbo:iso6393C
 <http://dati.cdec.it/lod/shoah/person/ada-1920> foaf:name "Ada Esempio" ; shoah:dateOfBirth "19200101" .
 """
 PEOPLE_PAGE = """{"data": {"AuthoritativeSet": {"authorities": {"items": [{"id": "ehri_pers-1", "identifier": "1",
-"description": {"name": "A. E.", "otherFormsOfName": ["Esempio, Ada (1901-1944)"], "dates": [{"startDate": "1901-02-03"}]}
+"description": {"name": "A. E.", "otherFormsOfName": ["Esempio, Ada (1901-1944)"],
+"dates": [{"startDate": "1901-02-03"}]}
 }], "pageInfo": {"hasNextPage": false}}}}}"""
 HOLDINGS_PAGE = """{"data": {"documentaryUnits": {"items": [
 {"descriptions": [{"languageOfMaterial": ["deu", "ger", "mul"]}, {"languageOfMaterial": ["deu"]}]}]}}}"""
