@@ -80,7 +80,8 @@ fn a_fault_that_stays_fails_one_entity_and_the_next_run_goes_on_from_there() {
 
 #[test]
 fn a_refusal_stops_that_entity_at_once_with_the_servers_words() {
-    let refusals: [(&str, Fault); 3] = [
+    let refusals: [(&str, Fault); 4] = [
+        ("256 MiB", |_, _| Reply::Flood),
         ("Field 'shelf' is undefined", |_, _| {
             Reply::Status(400, json!({"errors": [{"message": "Field 'shelf' is undefined"}]}).to_string())
         }),

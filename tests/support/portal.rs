@@ -30,6 +30,8 @@ pub enum Reply {
     Cut,
     Drop,
     Stall,
+    /// Two gigabytes of spaces, packed with gzip.
+    Flood,
 }
 
 pub struct Collection {
@@ -167,6 +169,7 @@ fn serve(mut stream: TcpStream, data: &Mutex<Data>, hook: &Mutex<Hook>) -> Optio
         Some(Reply::RetryAfter(seconds)) => (429, format!("Retry-After: {seconds}\r\n"), String::new(), 0),
         Some(Reply::Cut) => (status, String::new(), body.clone(), body.len() / 2),
         Some(Reply::Drop) => return None,
+        Some(Reply::Flood) => return flood(stream).ok(),
         Some(Reply::Stall) => {
             // Returns when the client gives up.
             stream.set_read_timeout(Some(Duration::from_secs(60))).ok()?;
@@ -176,4 +179,17 @@ fn serve(mut stream: TcpStream, data: &Mutex<Data>, hook: &Mutex<Hook>) -> Optio
     let head =
         format!("HTTP/1.1 {status} Status\r\n{extra}Content-Length: {}\r\nConnection: close\r\n\r\n", body.len());
     stream.write_all(&[head.as_bytes(), &body.as_bytes()[..sent.min(body.len())]].concat()).ok()
+}
+
+fn flood(mut stream: TcpStream) -> std::io::Result<()> {
+    let mut packer = flate2::write::GzEncoder::new(
+        b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n".to_vec(),
+        Default::default(),
+    );
+    let mut packed_megabyte =
+        || packer.write_all(&[b' '; 1 << 20]).and_then(|()| packer.flush()).map(|()| std::mem::take(packer.get_mut()));
+    stream.write_all(&packed_megabyte()?)?;
+    // A flushed part that only repeats what came before can be sent again and again.
+    let more = packed_megabyte()?;
+    (0..2000).try_for_each(|_| stream.write_all(&more))
 }

@@ -81,7 +81,8 @@ impl Client {
             let status = response.status().as_u16();
             let headers = response.headers().clone();
             let most = self.policy.max_reply;
-            let too_large = || Error::lasting(format!("the reply is larger than {most} bytes"));
+            let limit = if most >= 1 << 20 { format!("{} MiB", most >> 20) } else { format!("{most} bytes") };
+            let too_large = || Error::lasting(format!("the reply is larger than the limit of {limit}"));
             if response.content_length().is_some_and(|length| length > most) {
                 return Err(too_large());
             }

@@ -95,7 +95,7 @@ fn only_send_limits_the_size() {
     let client = Client::new(Policy { max_reply: 1000, ..quick() });
     for large in [reply("200 OK", [0; 1001]), reply(GZIPPED, gzip(&[0; 1001]))] {
         let error = failure(&client, large.clone());
-        assert_eq!(error.to_string(), "the reply is larger than 1000 bytes");
+        assert_eq!(error.to_string(), "the reply is larger than the limit of 1000 bytes");
         assert!(!error.is_passing());
         let mut stream = client.open(&Request::get(&Server::replying([large]).url)).unwrap();
         assert_eq!(stream.read_to_end(&mut Vec::new()).unwrap(), 1001);
