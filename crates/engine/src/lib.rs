@@ -37,6 +37,7 @@ mod report;
 mod rows;
 mod run;
 mod spelling;
+mod trace;
 
 pub use diagnostic::{Diagnostic, MappingError, RunError, Severity, suggest};
 pub use ehri_kg_rdf::Format;
@@ -48,5 +49,6 @@ pub use mapping::Mapping;
 pub use options::{DEFAULT_MEMORY, Options, Source};
 pub use oxrdf;
 pub use plan::Language;
+pub use read::{DataFile, JsonRecords, Records};
 pub use report::Report;
 pub use run::table::{Row, Table};

@@ -102,6 +102,11 @@ impl Mapping {
         places.into_iter().map(|place| if let Location::Path(path) = place { Some(path) } else { None }).collect()
     }
 
+    /// Tells `outline` which of its parts the mapping reads, when it describes the JSON of `source`.
+    pub fn trace_json(&self, source: &str, outline: &mut impl ehri_kg_json::Outline) {
+        crate::trace::trace(&self.plan, source, outline);
+    }
+
     /// Gives each quad of the graph to `take`, once and in a fixed order.
     pub fn for_each_quad(
         &self,

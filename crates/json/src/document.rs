@@ -113,7 +113,7 @@ impl<'a> Document<'a> {
         let start = jiter.current_index();
         let (kind, text) = match peek {
             Peek::String => (Kind::String, self.keep(jiter.known_str()?)),
-            Peek::Null => (jiter.known_null().map(|()| Kind::Null)?, Text::default()),
+            Peek::Null => (jiter.known_null().map(|()| Kind::Null)?, self.locate(jiter.slice_to_current(start))),
             Peek::True | Peek::False => {
                 (jiter.known_bool(peek).map(|_| Kind::Boolean)?, self.locate(jiter.slice_to_current(start)))
             }
@@ -129,7 +129,7 @@ impl<'a> Document<'a> {
             let message = format!("the JSON nests deeper than the limit of {MAX_NESTING}");
             return Err(SyntaxError { offset: jiter.current_index(), message });
         }
-        let at = self.nodes.len();
+        let (at, start) = (self.nodes.len(), jiter.current_index());
         let kind = if peek == Peek::Array { Kind::Array } else { Kind::Object };
         self.nodes.push(Node { key, text: Text::default(), end: 0, kind, hidden: false });
         if kind == Kind::Array {
@@ -148,6 +148,7 @@ impl<'a> Document<'a> {
             }
         }
         self.nodes[at].end = self.nodes.len() as u32;
+        self.nodes[at].text = self.locate(jiter.slice_to_current(start));
         Ok(())
     }
 
@@ -210,6 +211,18 @@ impl<'a> Value<'a> {
     #[inline]
     pub fn scalar(self) -> Option<&'a str> {
         matches!(self.kind(), Kind::String | Kind::Number | Kind::Boolean).then(|| self.document.text(self.node().text))
+    }
+
+    /// An array or object as it was written, with any white space and hidden values.
+    pub fn source(self) -> Option<&'a str> {
+        matches!(self.kind(), Kind::Array | Kind::Object).then(|| self.document.text(self.node().text))
+    }
+
+    /// Where it is in the source. A string with escapes gives the place of its name, or of what comes before it.
+    pub fn offset(self) -> usize {
+        let nodes = self.document.nodes[..=self.index as usize].iter().rev();
+        let starts = nodes.flat_map(|node| [node.text, node.key]).filter(|text| text.len > 0);
+        starts.map(|text| text.start as usize).find(|start| *start < self.document.source.len()).unwrap_or(0)
     }
 
     /// An array's elements or an object's members.

@@ -5,11 +5,13 @@ mod cut;
 mod document;
 mod filter;
 mod keys;
+mod outline;
 mod path;
 mod path_parser;
 
 pub use cut::{Cut, Cutter};
 pub use document::{Document, Kind, MAX_NESTING, SyntaxError, Value};
 pub use keys::KeyIndex;
+pub use outline::Outline;
 pub use path::{Match, Path};
 pub use path_parser::PathError;

@@ -1,6 +1,6 @@
 //! Rows from JSON and JSON Lines.
 
-use ehri_kg_json::{Cutter, Document, KeyIndex, Kind, Match, Path, Value};
+use ehri_kg_json::{Cut, Cutter, Document, KeyIndex, Kind, Match, Path, Value};
 use ehri_kg_rdf::conveyor::{Step, Submit};
 use ehri_kg_syntax::Fault;
 use ehri_kg_syntax::ast::Word;
@@ -13,7 +13,6 @@ use crate::location::decode;
 use crate::options::Options;
 use crate::plan::{LevelId, Plan};
 use crate::rows::{Batch, Rows};
-use crate::run::Run;
 
 pub struct Reader {
     tops: Vec<(LevelId, Path)>,
@@ -72,9 +71,7 @@ impl Reader {
     ) -> Step<RunError> {
         let mut pieces = Pieces::new(decode(bytes, options.encoding), input.name(), options);
         let name = input.plain_name();
-        if name.ends_with(".jsonl") || name.ends_with(".ndjson") {
-            let line_end =
-                |text: &[u8], from: usize| memchr::memchr(b'\n', &text[from..]).map(|at| cut_after(from + at));
+        if is_json_lines(&name) {
             return pieces.cut(line_end, |piece| submit(Chunk::Json { piece, by_line: true }));
         }
         let start = pieces.peek(1024)?;
@@ -97,8 +94,20 @@ impl Reader {
     }
 }
 
-/// In JSON Lines each line is parsed alone, so that a broken one can be skipped.
-pub fn parse<'p>(run: &Run, piece: &'p Piece, by_line: bool) -> Result<Document<'p>, RunError> {
+pub fn is_json_lines(plain_name: &str) -> bool {
+    plain_name.ends_with(".jsonl") || plain_name.ends_with(".ndjson")
+}
+
+pub fn line_end(text: &[u8], from: usize) -> Option<Cut> {
+    memchr::memchr(b'\n', &text[from..]).map(|at| cut_after(from + at))
+}
+
+/// In JSON Lines each line is parsed alone, so that `broken` can let a broken one be skipped.
+pub fn parse(
+    piece: &Piece,
+    by_line: bool,
+    broken: impl Fn(RunError) -> Result<(), RunError>,
+) -> Result<Document<'_>, RunError> {
     let text = piece.text()?;
     if !by_line {
         return Document::parse(text).map_err(|error| piece.error(error.offset, error));
@@ -106,10 +115,7 @@ pub fn parse<'p>(run: &Run, piece: &'p Piece, by_line: bool) -> Result<Document<
     let (mut document, mut start) = (Document::new(text), 0);
     for line in text.split_inclusive('\n') {
         if let Err(error) = document.add(start..start + line.trim_ascii_end().len()) {
-            run.skip_or_fail(
-                piece.error(error.offset, error.message.replace("the file ends", "the line ends")),
-                false,
-            )?;
+            broken(piece.error(error.offset, error.message.replace("the file ends", "the line ends")))?;
         }
         start += line.len();
     }

@@ -4,6 +4,7 @@
 
 mod columns;
 mod csv;
+mod documents;
 mod input;
 mod json;
 mod piece;
@@ -21,6 +22,7 @@ use crate::plan::{Language, Plan};
 use crate::rows::{Batch, Rows};
 use crate::run::Run;
 use columns::Columns;
+pub use documents::{DataFile, JsonRecords, Records};
 pub use input::{Input, file_part, inputs};
 use piece::Piece;
 
@@ -111,7 +113,7 @@ impl<'r> Parser<'r> {
         };
         let file = match (chunk, &run.plan.readers[self.feed]) {
             (Chunk::Json { piece, by_line }, Reader::Json(reader)) => {
-                let document = json::parse(run, &piece, by_line)?;
+                let document = json::parse(&piece, by_line, |error| run.skip_or_fail(error, false))?;
                 reader.extract(run.plan, &document, batch);
                 offer_keys(batch, &mut document.keys());
                 piece.file.clone()
