@@ -24,7 +24,8 @@ fn bundle(name: &str, base: &Path, tops: &[&str]) -> Result<String> {
 
 fn main() -> Result<()> {
     let root = PathBuf::from(std::env::var("CARGO_MANIFEST_DIR")?);
-    let project = bundle("PROJECT", &root, &["ehri-kg.toml", "templates", "functions", "recipes", "shapes"])?;
+    let project =
+        bundle("PROJECT", &root, &["ehri-kg.toml", "templates", "functions", "recipes", "schemas", "shapes"])?;
     let sample = bundle("SAMPLE", &root.join("sample"), &[""])?;
     Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("bundles.rs"), project + &sample)?)
 }

@@ -48,3 +48,8 @@ fn the_tutorial_prints_what_it_shows() {
 fn the_language_reference_gives_its_graphs() {
     assert_eq!(run_examples("docs/language.md"), 14);
 }
+
+#[test]
+fn the_page_on_schemas_prints_what_it_shows() {
+    assert_eq!(run_examples("docs/schema.md"), 1);
+}

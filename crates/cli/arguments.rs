@@ -25,13 +25,18 @@ pub enum Command {
     Map(Map),
     /// Report every error in a mapping, or in the project's templates, without reading data
     Check(Check),
+    /// See what is in JSON, and catch drift from an expected schema
+    #[command(subcommand)]
+    Schema(crate::schema::Command),
+    /// Write one file for each language of an RDF file or a Wikidata dump
+    Split(crate::split::Arguments),
     /// Show each entity's pages, age and triples, and what is out of date
     Status(Folder),
     /// Remove what `convert` made
     Clean(Clean),
     /// Link the records of two sources, such as a catalogue and Wikidata
     Link(Box<crate::link::Link>),
-    /// Write ehri-kg.toml, templates/, functions/, recipes/ and shapes/ here, for editing
+    /// Write ehri-kg.toml, templates/, functions/, recipes/, schemas/ and shapes/ here, for editing
     Init,
 }
 
@@ -148,6 +153,26 @@ pub struct Text {
     /// The encoding of text that is not Unicode, such as windows-1252
     #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
     pub encoding: Option<&'static Encoding>,
+}
+
+#[derive(Args)]
+pub struct Reading {
+    /// Threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = parse_jobs)]
+    jobs: Option<NonZeroUsize>,
+    /// Twice the size of the largest record to accept, such as 2G
+    #[arg(long, value_name = "SIZE", default_value = "512M", value_parser = parse_size)]
+    memory: usize,
+    #[command(flatten)]
+    text: Text,
+}
+
+impl Reading {
+    pub fn options(&self) -> Options<'static> {
+        let defaults = Options::default();
+        let threads = self.jobs.unwrap_or(defaults.threads);
+        Options { threads, memory: self.memory, encoding: self.text.encoding, ..defaults }
+    }
 }
 
 #[derive(Args)]

@@ -10,6 +10,8 @@ mod link;
 mod map;
 mod messages;
 mod progress;
+mod schema;
+mod split;
 mod status;
 mod table;
 
@@ -36,6 +38,8 @@ fn main() -> ExitCode {
         Command::Convert(arguments) => convert::run(arguments),
         Command::Map(arguments) => map::run(arguments),
         Command::Check(arguments) => check::run(arguments),
+        Command::Schema(command) => schema::run(command),
+        Command::Split(arguments) => split::run(arguments),
         Command::Status(arguments) => status::run(arguments),
         Command::Clean(arguments) => clean::run(arguments),
         Command::Link(arguments) => link::run(*arguments),

@@ -251,6 +251,8 @@ impl Run<'_> {
         let results: Vec<_> =
             numbers.par_iter().map(|&number| executor.convert(number).inspect(|_| self.progress.advance())).collect();
         row.pages = Some((executor.converted.load(Ordering::Relaxed), numbers.len() as u64));
+        let any_page = executor.store.path(1).display().to_string();
+        self.summary.warnings.extend(executor.drift.as_ref().and_then(|drift| drift.warning(&any_page)));
         let failed = results.iter().filter(|result| result.is_err()).count();
         let pages: Vec<Conversion> = results.into_iter().collect::<Result<_>>().map_err(|error| match failed {
             1 => error,

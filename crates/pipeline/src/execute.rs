@@ -11,6 +11,7 @@ use ehri_kg_rdf::Format;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Config, Entity};
+use crate::drift::Drift;
 use crate::error::{AtPath, Error, Result};
 use crate::folder::{self, Folder};
 use crate::ledger::Ledger;
@@ -77,6 +78,7 @@ impl TurtlePages {
 pub struct Executor<'a> {
     pub entity: &'a Entity,
     pub mapping: Mapping,
+    pub drift: Option<Drift>,
     pub store: Store,
     pub turtle: TurtlePages,
     /// How many pages this run has converted.
@@ -91,6 +93,7 @@ pub struct Executor<'a> {
 /// An entity's template, with a key for all that its result depends on besides the page.
 pub struct Template {
     mapping: Mapping,
+    drift: Option<Drift>,
     key: String,
     source: String,
 }
@@ -120,7 +123,9 @@ impl Template {
         }
         let Config { mapping: options, paging, .. } = &project.config;
         inputs.extend([VERSION.to_owned(), format!("{options:?}"), entity.items.clone(), paging.has_next.clone()]);
-        Ok(Self { mapping, key: key(inputs), source })
+        let drift = Drift::load(project, entity, &mapping, &source)?;
+        inputs.extend(drift.iter().map(|drift| drift.digest.clone()));
+        Ok(Self { mapping, drift, key: key(inputs), source })
     }
 }
 
@@ -133,10 +138,11 @@ impl<'a> Executor<'a> {
         skip_bad_records: bool,
     ) -> Result<Self> {
         let (store, turtle) = (Store::live(folder, &entity.name)?, TurtlePages::open(folder, &entity.name)?);
-        let Template { mapping, key: template_key, source } = template;
+        let Template { mapping, drift, key: template_key, source } = template;
         Ok(Self {
             entity,
             mapping,
+            drift,
             store,
             turtle,
             converted: AtomicU64::new(0),
@@ -222,6 +228,7 @@ impl<'a> Executor<'a> {
             .collect();
         let (items, has_next) = ((page.items.len() - repeats.len()) as u64, page.has_next);
         repeats.into_iter().for_each(|item| document.hide(item));
+        self.drift.iter().try_for_each(|drift| drift.check(number, &name, bytes, &document))?;
         let options = Options {
             sources: vec![(&self.source, Source::Json { name: &name, document: &document })],
             infer_datatypes: self.config.mapping.infer_datatypes,
@@ -275,13 +282,17 @@ enum Found {
     Stale(Seal, Vec<u8>),
 }
 
+/// `name:line:column` for an offset in a page.
+pub fn place(name: &str, bytes: &[u8], offset: usize) -> String {
+    let lines = String::from_utf8_lossy(&bytes[..offset.min(bytes.len())]);
+    let column = lines.rsplit('\n').next().unwrap_or_default().chars().count();
+    format!("{name}:{}:{}", lines.matches('\n').count() + 1, column + 1)
+}
+
 fn parse<'b>(name: &str, bytes: &'b [u8]) -> Result<Document<'b>> {
     let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
-    let fail = |offset: usize, cause: &dyn std::fmt::Display| {
-        let lines = String::from_utf8_lossy(&bytes[..offset.min(bytes.len())]);
-        let column = lines.rsplit('\n').next().unwrap_or_default().chars().count();
-        Error::Failed(format!("{name}:{}:{}: {cause}", lines.matches('\n').count() + 1, column + 1))
-    };
+    let fail =
+        |offset, cause: &dyn std::fmt::Display| Error::Failed(format!("{}: {cause}", place(name, bytes, offset)));
     let text =
         simdutf8::compat::from_utf8(bytes).map_err(|error| fail(error.valid_up_to(), &"the page is not UTF-8"))?;
     Document::parse(text).map_err(|error| fail(error.offset, &error))

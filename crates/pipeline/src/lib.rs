@@ -9,6 +9,7 @@ mod clean;
 mod config;
 mod convert;
 mod download;
+mod drift;
 mod error;
 mod execute;
 mod extras;

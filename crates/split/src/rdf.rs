@@ -1,0 +1,114 @@
+//! Gives each language its literals, followed by a copy of all that has no language.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+
+use ehri_kg_engine::{DataFile, Format};
+use ehri_kg_rdf::{Block, Iri, Prefix, Syntax, Term, declare_prefix, scratch_file};
+use oxrdf::{GraphNameRef, QuadRef, TermRef};
+use oxrdfio::{RdfFormat, RdfParser};
+
+use crate::Error;
+use crate::language::{Languages, Stem};
+use crate::outputs::{Outputs, cannot_write};
+
+const BLOCK_BYTES: usize = 32 << 10;
+
+/// Gives the number of triples.
+pub fn split(file: DataFile, format: Format, languages: &Languages, outputs: &mut Outputs) -> Result<u64, Error> {
+    let name = file.name.clone();
+    let (parsed_as, extension, syntax) = match format {
+        Format::Turtle => (RdfFormat::Turtle, "ttl", Syntax::Turtle),
+        Format::TriG => (RdfFormat::TriG, "trig", Syntax::Turtle),
+        Format::NTriples => (RdfFormat::NTriples, "nt", Syntax::Lines),
+        Format::NQuads => (RdfFormat::NQuads, "nq", Syntax::Lines),
+        Format::RdfXml | Format::JsonLd => {
+            return Err(Error::Usage(format!(
+                "{name}: only Turtle, TriG, N-Triples and N-Quads can be split, not {format}"
+            )));
+        }
+    };
+    outputs.extension = extension;
+    outputs.create_folder()?;
+    let folder = outputs.folder.clone();
+    let unwritable = |error| cannot_write(&folder, error);
+    let (mut untagged, mut untagged_text) = (Block::new(syntax), scratch_file(&folder).map_err(unwritable)?);
+    let (mut triples, mut untagged_triples) = (0, 0);
+    let (mut blocks, mut bad_tags) = (BTreeMap::<Stem, Block>::new(), BTreeSet::new());
+
+    let mut quads = RdfParser::from_format(parsed_as).for_reader(file);
+    let first = quads.next();
+    // Every file declares the prefixes that the input starts with. Later ones are written out.
+    let mut prefixes: Vec<_> =
+        quads.prefixes().filter_map(|(name, iri)| Prefix::new(&format!("{name}:"), iri)).collect();
+    prefixes.sort_by(|a, b| a.name().cmp(b.name()));
+    let mut head = Vec::new();
+    prefixes.iter().for_each(|prefix| declare_prefix(prefix, &mut head));
+    let start = |stem: &Stem, outputs: &mut Outputs| outputs.get(stem)?.write(&head, 0).map(|()| Block::new(syntax));
+    for stem in languages.named.iter().flatten() {
+        blocks.insert(stem.clone(), start(stem, outputs)?);
+    }
+
+    for quad in first.into_iter().chain(quads) {
+        let quad = quad.map_err(|error| Error::Failed(format!("{name}: {error}")))?;
+        let quad = quad.as_ref();
+        if quad.graph_name.is_blank_node() {
+            return Err(Error::Failed(format!("{name}: a graph that is named by a blank node cannot be split")));
+        }
+        triples += 1;
+        let Some(tag) = (if let TermRef::Literal(literal) = quad.object { literal.language() } else { None }) else {
+            untagged_triples += 1;
+            if add(&mut untagged, quad, &prefixes) {
+                untagged_text.write_all(untagged.bytes()).map_err(unwritable)?;
+                untagged.clear();
+            }
+            continue;
+        };
+        if languages.named.is_none() {
+            match Stem::language(tag.split('-').next().unwrap_or_default()) {
+                Some(stem) if !blocks.contains_key(&stem) => drop(blocks.insert(stem.clone(), start(&stem, outputs)?)),
+                Some(_) => {}
+                None => drop(bad_tags.insert(tag.to_owned())),
+            }
+        }
+        for (stem, block) in blocks.iter_mut().filter(|(stem, _)| covers(stem, tag)) {
+            if add(block, quad, &prefixes) {
+                outputs.get(stem)?.write(block.bytes(), block.entries().len() as u64)?;
+                block.clear();
+            }
+        }
+    }
+
+    for (stem, block) in &blocks {
+        outputs.get(stem)?.write(block.bytes(), block.entries().len() as u64)?;
+    }
+    outputs.note_empty();
+    outputs
+        .warnings
+        .extend(bad_tags.iter().map(|tag| format!("left out the language {tag:?}, which cannot name a file")));
+    untagged_text.write_all(untagged.bytes()).map_err(unwritable)?;
+    outputs.all().try_for_each(|(_, output)| output.append(&untagged_text, untagged_triples))?;
+    Ok(triples)
+}
+
+/// As SPARQL's `langMatches`: `en` covers `en-gb` and not `eng`. The parser gives tags in lower case.
+fn covers(language: &Stem, tag: &str) -> bool {
+    tag.strip_prefix(language.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+}
+
+/// Says whether the block is now full.
+fn add(block: &mut Block, quad: QuadRef, prefixes: &[Prefix]) -> bool {
+    let iri = |text| Iri::Made(text, Prefix::best_for(text, prefixes));
+    let graph = if let GraphNameRef::NamedNode(graph) = quad.graph_name { Some(iri(graph.as_str())) } else { None };
+    let [subject, object] = [quad.subject.into(), quad.object].map(|term| match term {
+        TermRef::NamedNode(node) => Term::Iri(iri(node.as_str())),
+        TermRef::BlankNode(node) => Term::Blank(node.as_str()),
+        TermRef::Literal(literal) => match literal.language() {
+            Some(tag) => Term::Tagged(literal.value(), tag),
+            None => Term::typed(literal.value(), iri(literal.datatype().as_str())),
+        },
+    });
+    block.subject(subject, graph);
+    block.triple(iri(quad.predicate.as_str()), object);
+    block.bytes().len() >= BLOCK_BYTES
+}

@@ -1,0 +1,204 @@
+//! Cuts each entity of a Wikidata dump into one line for each language, and one for its statements.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+
+use ehri_kg_engine::{DataFile, JsonRecords, Records};
+use ehri_kg_json::{Kind, Value};
+
+use crate::language::Stem;
+use crate::outputs::{Outputs, nothing_in};
+use crate::{Claims, Error, Settings};
+
+/// A site is a language followed by one of these, such as `zh_yuewiki`.
+const PROJECTS: [&str; 8] =
+    ["wiki", "wikibooks", "wikinews", "wikiquote", "wikisource", "wikiversity", "wikivoyage", "wiktionary"];
+/// What stands before `wiki` in the sites that are in no one language.
+const SHARED_SITES: &str =
+    "abstract commons foundation incubator mediawiki meta outreach sources species wikidata wikifunctions wikimania";
+const MAX_BAD_KEYS: usize = 10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Terms,
+    Sitelinks,
+    Statements,
+    Other,
+}
+
+fn role(member: Value) -> Role {
+    match member.key() {
+        "labels" | "descriptions" | "aliases" | "lemmas" => Role::Terms,
+        "sitelinks" => Role::Sitelinks,
+        "claims" | "statements" => Role::Statements,
+        _ => Role::Other,
+    }
+}
+
+/// The lines that some entities give.
+#[derive(Default)]
+struct Lines {
+    entities: u64,
+    /// The text for each file, and its number of lines.
+    files: BTreeMap<Stem, (Vec<u8>, u64)>,
+    /// The languages that had a term or a sitelink.
+    found: BTreeSet<Stem>,
+    /// Keys that cannot name a file, with a place of each.
+    bad_keys: BTreeMap<String, String>,
+}
+
+/// Entries of an entity's maps, each with the [`Value::id`] of its map, in the order of the text.
+type Entries<'a> = Vec<(u32, Value<'a>)>;
+
+struct Splitter<'a> {
+    named: Option<&'a [Stem]>,
+    claims: Claims,
+}
+
+/// Gives the number of entities.
+pub fn split(file: DataFile, settings: &Settings, outputs: &mut Outputs) -> Result<u64, Error> {
+    let splitter = Splitter { named: settings.languages.named.as_deref(), claims: settings.claims.unwrap_or_default() };
+    outputs.extension = "jsonl";
+    let claims = (splitter.claims == Claims::Separate).then(Stem::claims);
+    splitter.named.into_iter().flatten().chain(&claims).try_for_each(|stem| outputs.get(stem).map(drop))?;
+    let mut all = Lines::default();
+    let collect = |lines: Lines| {
+        all.entities += lines.entities;
+        all.found.extend(lines.found);
+        lines.bad_keys.into_iter().for_each(|(key, place)| all.note_bad_key(&key, || place));
+        lines.files.iter().try_for_each(|(stem, (text, count))| outputs.get(stem)?.write(text, *count))
+    };
+    let records = JsonRecords { items: None, may_be_dump: true };
+    records.read([Ok(file)], &settings.options, |records| splitter.lines(records), collect)?;
+
+    match splitter.named {
+        Some(named) => outputs.warnings.extend(named.iter().filter(|stem| !all.found.contains(stem)).map(nothing_in)),
+        None => outputs.note_empty(),
+    }
+    let left_out = |(key, place)| format!("{place}: left out the language {key:?}, which is not safe as a file's name");
+    outputs.warnings.extend(all.bad_keys.into_iter().map(left_out));
+    Ok(all.entities)
+}
+
+impl Lines {
+    fn note_bad_key(&mut self, key: &str, place: impl FnOnce() -> String) {
+        if self.bad_keys.len() < MAX_BAD_KEYS {
+            self.bad_keys.entry(key.chars().take(60).collect()).or_insert_with(place);
+        }
+    }
+
+    /// Adds a line with the members that are `wanted`, where maps by language or site hold only `entries`.
+    fn add(&mut self, stem: Stem, entity: Value, entries: &Entries, wanted: impl Fn(Value) -> bool) {
+        let (text, count) = self.files.entry(stem).or_default();
+        write_object(text, entity.children().filter(|member| wanted(*member)), |text, member| match role(member) {
+            Role::Terms | Role::Sitelinks => {
+                let own = entries.iter().filter(|(map, _)| *map == member.id()).map(|(_, entry)| *entry);
+                write_object(text, own, write_value);
+            }
+            Role::Statements | Role::Other => write_value(text, member),
+        });
+        text.push(b'\n');
+        *count += 1;
+    }
+}
+
+impl Splitter<'_> {
+    fn lines(&self, records: &Records) -> Result<Lines, Error> {
+        let mut lines = Lines { entities: records.values.len() as u64, ..Lines::default() };
+        for &entity in &records.values {
+            if let Some((value, cause)) = fault(entity) {
+                return Err(Error::Failed(format!("{}: this is not a Wikidata entity: {cause}", records.place(value))));
+            }
+            self.entity(entity, records, &mut lines);
+        }
+        Ok(lines)
+    }
+
+    fn entity(&self, entity: Value, records: &Records, lines: &mut Lines) {
+        let (mut languages, mut shared) = (BTreeMap::<Stem, Entries>::new(), Entries::new());
+        for map in entity.children().filter(|member| matches!(role(*member), Role::Terms | Role::Sitelinks)) {
+            let is_by_site = role(map) == Role::Sitelinks;
+            for entry in map.children() {
+                let Some(key) = (if is_by_site { language_of_site(entry.key()) } else { Some(entry.key()) }) else {
+                    shared.push((map.id(), entry));
+                    continue;
+                };
+                let stem = match self.named {
+                    Some(named) => named.iter().find(|stem| is_same_language(stem.as_str(), key)).cloned(),
+                    None => Stem::language(&key.replace('_', "-")).or_else(|| {
+                        lines.note_bad_key(key, || records.place(entry));
+                        None
+                    }),
+                };
+                stem.into_iter().for_each(|stem| languages.entry(stem).or_default().push((map.id(), entry)));
+            }
+        }
+        for stem in languages.keys() {
+            if !lines.found.contains(stem) {
+                lines.found.insert(stem.clone());
+            }
+        }
+        match self.claims {
+            // The statements of an entity that has no word in the language would otherwise be in no file.
+            Claims::Keep => {
+                self.named.into_iter().flatten().for_each(|stem| _ = languages.entry(stem.clone()).or_default())
+            }
+            Claims::Separate => lines.add(Stem::claims(), entity, &shared, |member| match role(member) {
+                Role::Terms => false,
+                Role::Sitelinks => !shared.is_empty(),
+                Role::Statements | Role::Other => true,
+            }),
+            Claims::Drop => {}
+        }
+        for (stem, entries) in languages {
+            lines.add(stem, entity, &entries, |member| self.claims == Claims::Keep || role(member) != Role::Statements);
+        }
+    }
+}
+
+fn fault(entity: Value<'_>) -> Option<(Value<'_>, String)> {
+    if entity.get("id").is_none()
+        || entity.children().all(|member| role(member) == Role::Other) && entity.get("type").is_none()
+    {
+        return Some((entity, "expected an object with an `id` and a `type`, `labels` or `claims`".into()));
+    }
+    // PHP writes an empty map as `[]`.
+    let is_map = |map: &Value| map.kind() == Kind::Object || map.scalar().is_none() && map.children().next().is_none();
+    let odd = entity.children().find(|map| matches!(role(*map), Role::Terms | Role::Sitelinks) && !is_map(map))?;
+    Some((odd, format!("`{}` is not an object", odd.key())))
+}
+
+/// `None` for a site that is in no one language.
+fn language_of_site(site: &str) -> Option<&str> {
+    let language = PROJECTS.iter().find_map(|project| site.strip_suffix(project))?;
+    (language.len() <= 3 || SHARED_SITES.split(' ').all(|shared| shared != language)).then_some(language)
+}
+
+/// A site has `_` where its language has `-`.
+fn is_same_language(stem: &str, key: &str) -> bool {
+    let fold = |byte: u8| if byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };
+    stem.len() == key.len() && stem.bytes().eq(key.bytes().map(fold))
+}
+
+fn write_object<'a>(
+    text: &mut Vec<u8>,
+    members: impl Iterator<Item = Value<'a>>,
+    mut write_member: impl FnMut(&mut Vec<u8>, Value<'a>),
+) {
+    text.push(b'{');
+    for (at, member) in members.enumerate() {
+        text.extend((at > 0).then_some(b','));
+        serde_json::to_writer(&mut *text, member.key()).expect("memory takes any text");
+        text.push(b':');
+        write_member(text, member);
+    }
+    text.push(b'}');
+}
+
+/// Copies what is on one line already, which is all of a dump.
+fn write_value(text: &mut Vec<u8>, value: Value) {
+    match value.source().filter(|source| memchr::memchr2(b'\n', b'\r', source.as_bytes()).is_none()) {
+        Some(source) => text.extend_from_slice(source.as_bytes()),
+        None => write!(text, "{value}").expect("memory takes any text"),
+    }
+}
