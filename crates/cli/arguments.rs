@@ -30,6 +30,11 @@ pub enum Command {
     Schema(crate::schema::Command),
     /// Write one file for each language of an RDF file or a Wikidata dump
     Split(crate::split::Arguments),
+    /// Check the graph, or any RDF, against SHACL and ShEx shapes
+    #[cfg(feature = "validate")]
+    Validate(crate::validate::Validate),
+    /// Derive shapes, RML or a crosswalk from a mapping, or from the project's templates
+    Export(crate::export::Export),
     /// Show each entity's pages, age and triples, and what is out of date
     Status(Folder),
     /// Remove what `convert` made
@@ -140,6 +145,8 @@ pub struct Map {
     #[arg(long)]
     pub precompile: bool,
     #[command(flatten)]
+    pub instead: crate::export::Instead,
+    #[command(flatten)]
     pub work: Work,
     /// ShExML's switches for threads, which are always used here.
     #[arg(long, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
@@ -181,6 +188,9 @@ pub struct Check {
     pub mapping: Option<String>,
     #[arg(long = "mapping", short = 'm', hide = true, conflicts_with = "mapping")]
     pub named_mapping: Option<String>,
+    /// Also name each term from these ontologies' namespaces that they do not define
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub ontology: Vec<PathBuf>,
     #[command(flatten)]
     pub text: Text,
 }
@@ -208,6 +218,7 @@ pub fn parse() -> Command {
             ["-m", "-o", "-u", "-p", "--username", "--password"].iter().any(|option| words[at - 1] == **option);
         let long = [("-id", "--infer-datatypes"), ("-nu", "--normalise-iris"), ("-pc", "--precompile")]
             .into_iter()
+            .chain(crate::export::SHEXML_FLAGS)
             .find(|(short, _)| words[at] == **short);
         if let Some((_, long)) = long.filter(|_| words[1] == "map" && !is_value) {
             words[at] = long.into();
@@ -216,7 +227,7 @@ pub fn parse() -> Command {
     Cli::parse_from(words).command
 }
 
-fn parse_jobs(text: &str) -> Result<NonZeroUsize, String> {
+pub fn parse_jobs(text: &str) -> Result<NonZeroUsize, String> {
     text.parse()
         .ok()
         .filter(|jobs: &NonZeroUsize| jobs.get() <= MAX_JOBS)

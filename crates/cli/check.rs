@@ -14,9 +14,9 @@ pub fn run(arguments: Check) -> Result<(), Failure> {
         None => crate::project()?.templates().collect(),
     };
     let count = results.len();
-    let found = results
-        .into_iter()
-        .flat_map(|result| result.map_or_else(|MappingError(all)| all, |mapping| mapping.warnings().to_vec()));
+    let ontologies = ehri_kg_export::Ontologies::read(&arguments.ontology).map_err(Failure::Usage)?;
+    let faults = |mapping: Mapping| [mapping.warnings(), &ontologies.check(&mapping.outline())].concat();
+    let found = results.into_iter().flat_map(|result| result.map_or_else(|MappingError(all)| all, faults));
     let diagnostics: Vec<_> = found.collect();
     if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
         return Err(Failure::Mapping(diagnostics));

@@ -4,6 +4,7 @@ mod arguments;
 mod check;
 mod clean;
 mod convert;
+mod export;
 mod failure;
 mod init;
 mod link;
@@ -14,6 +15,8 @@ mod schema;
 mod split;
 mod status;
 mod table;
+#[cfg(feature = "validate")]
+mod validate;
 
 mod bundles {
     include!(concat!(env!("OUT_DIR"), "/bundles.rs"));
@@ -40,6 +43,9 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(arguments),
         Command::Schema(command) => schema::run(command),
         Command::Split(arguments) => split::run(arguments),
+        #[cfg(feature = "validate")]
+        Command::Validate(arguments) => validate::run(arguments),
+        Command::Export(arguments) => export::run(arguments),
         Command::Status(arguments) => status::run(arguments),
         Command::Clean(arguments) => clean::run(arguments),
         Command::Link(arguments) => link::run(*arguments),

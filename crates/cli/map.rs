@@ -16,16 +16,15 @@ pub fn run(arguments: Map) -> Result<(), Failure> {
     let mapping = Mapping::load_from(&arguments.mapping, &mut LocalFiles { encoding: arguments.text.encoding })?;
     messages::diagnostics(mapping.warnings());
     if arguments.precompile {
-        let text = mapping.text().as_bytes();
-        return match output {
-            Some(path) => to_file(path, |file, _| Ok(file.write_all(text)?)),
-            None => Ok(io::stdout().write_all(text)?),
-        };
+        return write_out(output, mapping.text().as_bytes());
+    }
+    if let Some(form) = arguments.instead.form() {
+        return crate::export::from_mapping(form, &mapping, &arguments.mapping, output);
     }
     let format = arguments.format.or(output.and_then(Format::from_extension)).unwrap_or(Format::Turtle);
     mapping.check_format(format)?;
     let options = options(&arguments)?;
-    if output.is_some_and(|path| reads(&mapping, &arguments, path)) {
+    if output.is_some_and(|path| reads(&mapping, &arguments.mapping, &arguments.source, path)) {
         return Err(Failure::Usage("-o names the mapping or one of its sources, which the graph would replace".into()));
     }
     let report: Report = match output {
@@ -61,17 +60,20 @@ fn options(arguments: &Map) -> Result<Options<'_>, Failure> {
     })
 }
 
-fn reads(mapping: &Mapping, arguments: &Map, output: &Path) -> bool {
+/// Writes to a file, or to standard output.
+pub fn write_out(output: Option<&Path>, bytes: &[u8]) -> Result<(), Failure> {
+    match output.filter(|path| *path != Path::new("-")) {
+        Some(path) => to_file(path, |file, _| Ok(file.write_all(bytes)?)),
+        None => Ok(io::stdout().write_all(bytes)?),
+    }
+}
+
+pub fn reads(mapping: &Mapping, location: &str, sources: &[String], output: &Path) -> bool {
     let Ok(output) = output.canonicalize() else {
         return false;
     };
     let declared = mapping.sources().filter_map(|source| mapping.files_of(source)).flatten();
-    let given = arguments
-        .source
-        .iter()
-        .filter_map(|pair| pair.split_once('='))
-        .map(|(_, location)| location)
-        .chain([&*arguments.mapping]);
+    let given = sources.iter().filter_map(|pair| pair.split_once('=')).map(|(_, location)| location).chain([location]);
     output.is_file()
         && declared.chain(given.map(Into::into)).any(|input| input.canonicalize().is_ok_and(|input| input == output))
 }

@@ -34,6 +34,7 @@ pub const SIGNATURES: &[(&str, &[&str])] = &[
     ("exists", &["value"]),
 ];
 
+#[derive(Debug)]
 pub enum Builtin {
     Lower,
     Upper,

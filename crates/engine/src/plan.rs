@@ -192,6 +192,8 @@ pub struct Namespace {
 
 /// One way to reach a shape's subjects, and their statements.
 pub struct Task {
+    /// The name of its shape.
+    pub span: Span,
     /// The top level whose rows it runs on; `None` for a task that runs once.
     pub top: Option<LevelId>,
     pub subject: Maker,
@@ -206,6 +208,7 @@ pub struct Task {
 
 #[derive(Clone)]
 pub struct Statement {
+    pub span: Span,
     pub predicate: Name,
     pub objects: Vec<Maker>,
     pub collection: Option<Collection>,
@@ -255,7 +258,7 @@ impl Node {
 }
 
 impl Condition {
-    fn visit(&self, see: &mut dyn FnMut(&Read)) {
+    pub fn visit(&self, see: &mut dyn FnMut(&Read)) {
         match self {
             Self::True(reads) | Self::Exists(reads) => reads.iter().for_each(see),
             Self::Not(inner) => inner.visit(see),

@@ -20,6 +20,9 @@ pub struct Config {
     pub entities: Vec<Entity>,
     #[serde(default, rename = "extra")]
     pub extras: Vec<Extra>,
+    /// Starts of IRIs in the graph, with the starts of their records' paths on the portal.
+    #[serde(default)]
+    pub record_pages: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -5,6 +5,7 @@ use std::fs;
 
 use ehri_kg_fetch::{Error as Fault, Request};
 use ehri_kg_rdf::{Block, Iri, Output, Prefix, Syntax, Term};
+use oxrdf::vocab::rdf::LANG_STRING;
 use oxrdf::{TermRef, Triple};
 use oxttl::TurtleParser;
 use serde::{Deserialize, Serialize};
@@ -180,17 +181,19 @@ fn rewrite(extra: &Extra, bytes: &[u8]) -> std::result::Result<Draft, String> {
                     let next = labels.len();
                     *text = format!("x{}n{}", &scope[..16], labels.entry(node.as_str()).or_insert(next));
                 }
-                TermRef::Literal(_) => {}
+                TermRef::Literal(literal) if literal.language().is_none() || literal.datatype() == LANG_STRING => {}
+                // The parser takes these only in a build with the validators.
+                other => return Err(format!("{other} is RDF 1.2, which cannot be merged")),
             }
         }
         let iri = |text| Iri::Made(text, Prefix::best_for(text, &prefixes));
         let [subject, object] = [0, 2].map(|at| match terms[at] {
             TermRef::NamedNode(_) => Term::Iri(iri(&texts[at])),
-            TermRef::BlankNode(_) => Term::Blank(&texts[at]),
             TermRef::Literal(literal) => match literal.language() {
                 Some(tag) => Term::Tagged(literal.value(), tag),
                 None => Term::typed(literal.value(), iri(literal.datatype().as_str())),
             },
+            _ => Term::Blank(&texts[at]),
         });
         block.subject(subject, None);
         block.triple(iri(&texts[1]), object);

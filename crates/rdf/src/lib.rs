@@ -4,6 +4,7 @@
 //! the blocks in order, drops the triples it has seen, and hands the rest to an [`Output`].
 //! The [`conveyor`] runs those steps on several threads and keeps the order.
 
+mod abbreviation;
 mod block;
 pub mod conveyor;
 mod fingerprints;
@@ -16,6 +17,7 @@ mod spool;
 mod term;
 mod writer;
 
+pub use abbreviation::abbreviate;
 pub use block::{Block, Entry, Mark, Syntax};
 pub use format::Format;
 pub use output::{Output, Quads, declare_prefix, to_file, to_stream};

@@ -27,10 +27,15 @@ fn stream_constant_subjects(plan: &mut Plan) {
                     statement.objects.push(object);
                     continue;
                 }
-                let statements =
-                    vec![Statement { predicate: statement.predicate.clone(), objects: vec![object], collection: None }];
+                let statements = vec![Statement {
+                    span: statement.span,
+                    predicate: statement.predicate.clone(),
+                    objects: vec![object],
+                    collection: None,
+                }];
                 let (subject, graph) = (task.subject.clone(), task.graph.clone());
                 streamed.push(Task {
+                    span: task.span,
                     top,
                     subject,
                     rows: Vec::new(),

@@ -124,6 +124,7 @@ impl<'a> Compiler<'a, '_> {
                 *can_give |= objects.iter().any(is_live);
                 if !objects.is_empty() {
                     statements.push(Statement {
+                        span: draft.span,
                         predicate: draft.predicate.clone(),
                         objects,
                         collection: draft.collection,
@@ -132,6 +133,7 @@ impl<'a> Compiler<'a, '_> {
             }
             let top = take_top(&mut subject);
             let task = Task {
+                span: shape.span,
                 top,
                 subject,
                 rows,

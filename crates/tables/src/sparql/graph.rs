@@ -117,6 +117,8 @@ impl Graph {
             Term::Literal(literal) => literal.value().into(),
             Term::BlankNode(node) if self.store.contains(term) => node.as_str().into(),
             Term::BlankNode(node) => made_by_query.label(node.as_str()).into(),
+            #[allow(unreachable_patterns, reason = "the validators turn on oxrdf's triple terms")]
+            triple => triple.to_string().into(),
         }
     }
 }

@@ -1,0 +1,88 @@
+//! The verdicts of a run, grouped for reading.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use ehri_kg_rdf::Prefix;
+
+use crate::census::Census;
+use crate::shapes::{Language, Verdict, Violation};
+
+#[derive(Default)]
+pub struct Results {
+    pub(crate) sections: Vec<Section>,
+    pub(crate) census: Census,
+    pub(crate) prefixes: Vec<Prefix>,
+}
+
+/// An entity, or files that were checked as one graph.
+pub struct Section {
+    pub name: String,
+    pub due: Option<String>,
+    pub files: Vec<Checked>,
+}
+
+pub struct Checked {
+    pub name: String,
+    pub triples: usize,
+    pub is_unchanged: bool,
+    pub verdicts: BTreeMap<Language, Verdict>,
+}
+
+impl Results {
+    pub fn conforms(&self) -> bool {
+        self.sections.iter().all(Section::conforms)
+    }
+
+    /// Reasons to think that the verdict says less than it seems to.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.sections.iter().flat_map(|section| {
+            let name = &section.name;
+            let idle = section.languages().filter(|language| {
+                section.files.iter().any(|file| file.triples > 0)
+                    && section.files.iter().all(|file| file.verdicts[language].checked == 0)
+            });
+            let idle = idle.map(move |language| format!("{name}: the {language} shapes apply to no node"));
+            section.due.iter().map(move |due| format!("{name} is not up to date: {due}")).chain(idle)
+        })
+    }
+}
+
+impl Section {
+    pub fn conforms(&self) -> bool {
+        self.files.iter().flat_map(|file| file.verdicts.values()).all(|verdict| verdict.violations.is_empty())
+    }
+
+    pub fn languages(&self) -> impl Iterator<Item = Language> {
+        self.files.iter().take(1).flat_map(|file| file.verdicts.keys().copied())
+    }
+
+    /// In order. A node that is on several pages has each of its violations once.
+    pub fn violations(&self, language: Language) -> BTreeSet<&Violation> {
+        self.files
+            .iter()
+            .filter_map(|file| file.verdicts.get(&language))
+            .flat_map(|verdict| &verdict.violations)
+            .collect()
+    }
+
+    /// Those of SHACL, which names causes more exactly, and those of ShEx at the nodes that SHACL passed.
+    pub fn findings(&self) -> Vec<(Language, &Violation)> {
+        let (shacl, shex) = (self.violations(Language::Shacl), self.violations(Language::Shex));
+        let failed: BTreeSet<_> = shacl.iter().map(|violation| &violation.focus).collect();
+        let more = shex.into_iter().filter(|violation| !failed.contains(&violation.focus));
+        let tagged = shacl.iter().map(|violation| (Language::Shacl, *violation));
+        tagged.chain(more.map(|violation| (Language::Shex, violation))).collect()
+    }
+
+    /// The findings by shape, property and cause, the largest group first.
+    pub fn groups(&self) -> Vec<(Language, Vec<&Violation>)> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (language, found) in self.findings() {
+            groups.entry((language, &found.shape, &found.property, &found.cause)).or_default().push(found);
+        }
+        let mut groups: Vec<_> = groups.into_iter().map(|((language, ..), members)| (language, members)).collect();
+        groups.sort_by_key(|(_, members)| Reverse(members.len()));
+        groups
+    }
+}

@@ -1,0 +1,69 @@
+//! Reads a shape map, and finds the nodes that it selects.
+
+use ehri_kg_engine::File;
+use oxrdf::{BlankNode, Literal, Term};
+use regex::Regex;
+use shex_ast::shapemap::{NodeSelector, Pattern, SHACLPathRef, ShapeSelector};
+use shex_ast::{ObjectValue, Schema, ShapeExprLabel, ShapeMapParser};
+
+use crate::Result;
+use crate::graph::{Graph, iri};
+use crate::shacl::text;
+
+pub enum Selector {
+    Node(Term),
+    /// The terms at one position of the triples that match.
+    Focus(usize, [Option<Term>; 3]),
+}
+
+impl Selector {
+    pub fn nodes<'a>(&'a self, graph: &'a Graph) -> Vec<&'a Term> {
+        match self {
+            Self::Node(node) => vec![node],
+            Self::Focus(at, pattern) => {
+                graph.find(pattern.each_ref().map(Option::as_ref)).map(|triple| triple[*at]).collect()
+            }
+        }
+    }
+}
+
+pub fn read(file: &File, schema: &Schema) -> Result<Vec<(Selector, ShapeExprLabel)>> {
+    let (prefixes, base) = (schema.prefixmap(), schema.base().or(Some(schema.source_iri())));
+    let parsed =
+        ShapeMapParser::parse(&with_commas(&file.content)?, &prefixes, &base, &prefixes, &base).map_err(text)?;
+    let entries = parsed.iter().map(|entry| {
+        let label = match &entry.shape_selector {
+            ShapeSelector::Label(label) => label.clone(),
+            ShapeSelector::Start => ShapeExprLabel::Start,
+        };
+        Ok((selector(&entry.node_selector)?, label))
+    });
+    Some(entries.collect::<Result<Vec<_>>>()?).filter(|all| !all.is_empty()).ok_or("it selects no node".into())
+}
+
+/// The standard wants commas between entries. Many files have an entry a line, and none.
+fn with_commas(map: &str) -> Result<String> {
+    let shape = r"@\s*(?:<[^<>\s]*>|(?i:START)|[\w.-]*:[^\s,#]*)";
+    let gap = r"[ \t]*(?:#[^\n]*)?\r?\n(?:\s|#[^\n]*\n)*";
+    let line_end = Regex::new(&format!(r"({shape})({gap}[^\s,#])")).map_err(text)?;
+    Ok(line_end.replace_all(map, "$1,$2").trim_end().trim_end_matches(',').into())
+}
+
+fn selector(selector: &NodeSelector) -> Result<Selector> {
+    let term = |value: &ObjectValue| match value {
+        ObjectValue::IriRef(name) => name.get_iri().map(|name| iri(name.as_str())).map_err(text),
+        ObjectValue::Literal(literal) => Ok(Literal::from(literal.clone()).into()),
+    };
+    let known = |pattern: &Pattern| if let Pattern::Node(value) = pattern { term(value).map(Some) } else { Ok(None) };
+    match selector {
+        NodeSelector::Node(value) => term(value).map(Selector::Node),
+        NodeSelector::TriplePattern { subject, path: SHACLPathRef::Predicate { pred }, object } => {
+            let predicate = term(&ObjectValue::IriRef(pred.clone()))?;
+            let at = if *subject == Pattern::Focus { 0 } else { 2 };
+            Ok(Selector::Focus(at, [known(subject)?, Some(predicate), known(object)?]))
+        }
+        // `Graph::read` gives each file's blank nodes labels of their own.
+        NodeSelector::BNode(label) => Ok(Selector::Node(BlankNode::new_unchecked(format!("file1_{label}")).into())),
+        _ => Err("only nodes and triple patterns can select, not paths or SPARQL".into()),
+    }
+}
