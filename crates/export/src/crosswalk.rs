@@ -6,7 +6,7 @@ use std::io;
 use ehri_kg_engine::outline::{Kind, Outline, Part, Statement, Term};
 use ehri_kg_rdf::abbreviate;
 
-use crate::pattern::{are_same, classes, constant_iri, field_path, fields};
+use crate::pattern::{are_same, classes, constant_iri, field_path, fields, is_type};
 
 const HEADER: [&str; 6] = ["entity", "IRI pattern", "portal field", "predicate", "kind of object", "class"];
 
@@ -25,7 +25,7 @@ pub fn crosswalk(entities: &[(String, Outline)]) -> io::Result<Vec<u8>> {
                     entity.clone(),
                     pattern(&rule.subject),
                     source_fields(statement, &rule.subject),
-                    short(&statement.predicate),
+                    if is_type(statement) { "rdf:type".into() } else { short(&statement.predicate) },
                     members + kind(&statement.object, &short).as_str(),
                     class.clone(),
                 ];
@@ -38,10 +38,12 @@ pub fn crosswalk(entities: &[(String, Outline)]) -> io::Result<Vec<u8>> {
     writer.into_inner().map_err(csv::IntoInnerError::into_error)
 }
 
-/// A constant comes from the fields that decide whether it is said.
+/// An object that adds no field to its subject comes from the fields that decide whether it is said.
 fn source_fields(statement: &Statement, subject: &Term) -> String {
     let conditions = [&statement.object, subject].map(|term| term.condition.as_deref().unwrap_or_default());
-    let candidates = [&statement.object.parts[..], conditions[0], conditions[1], &subject.parts[..]];
+    let (object, known) = (&statement.object.parts[..], fields(&subject.parts));
+    let new = if fields(object).iter().all(|field| known.contains(field)) { &[] } else { object };
+    let candidates = [new, conditions[0], object, conditions[1], &subject.parts[..]];
     let found = candidates.into_iter().map(fields).find(|found| !found.is_empty()).unwrap_or_default();
     distinct(found.into_iter().map(|(rows, query)| field_path(rows, query, None)))
 }

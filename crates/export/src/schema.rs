@@ -12,7 +12,7 @@ use oxrdf::vocab::{rdf, xsd};
 use crate::names::{RDF, local_name, unique};
 use crate::pattern::{are_same, classes, constant_iri, is_type, may_be, may_meet};
 
-pub(crate) const NAMESPACE: (&str, &str) = ("shape:", "urn:shexml:shape:");
+pub(crate) const NAMESPACE: (&str, &str) = ("shape:", "urn:shexml:shapes#");
 
 pub struct Schema {
     pub(crate) prefixes: Vec<Prefix>,
@@ -52,7 +52,9 @@ impl Schema {
             let mut targets: Vec<_> = classes(rule).map(|class| (local_name(&class), Target::Class(class))).collect();
             if siblings().flat_map(classes).next().is_none() {
                 let name = local_name(&rule.place.file.content[rule.place.range.clone()]);
-                targets.push((name, Target::SubjectsOf(predicates(siblings()))));
+                let mut predicates = predicates(siblings());
+                predicates.sort();
+                targets.push((name, Target::SubjectsOf(predicates)));
             }
             for (name, target) in targets {
                 if target != Target::SubjectsOf(Vec::new()) && shapes.iter().all(|shape| shape.target != target) {

@@ -6,6 +6,7 @@
 mod cause;
 mod census;
 mod graph;
+mod prefixed;
 mod report;
 mod results;
 mod run;

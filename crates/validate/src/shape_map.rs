@@ -8,6 +8,7 @@ use shex_ast::{ObjectValue, Schema, ShapeExprLabel, ShapeMapParser};
 
 use crate::Result;
 use crate::graph::{Graph, iri};
+use crate::prefixed::spelt_out;
 use crate::shacl::text;
 
 pub enum Selector {
@@ -30,7 +31,8 @@ impl Selector {
 pub fn read(file: &File, schema: &Schema) -> Result<Vec<(Selector, ShapeExprLabel)>> {
     let (prefixes, base) = (schema.prefixmap(), schema.base().or(Some(schema.source_iri())));
     let parsed =
-        ShapeMapParser::parse(&with_commas(&file.content)?, &prefixes, &base, &prefixes, &base).map_err(text)?;
+        ShapeMapParser::parse(&with_commas(&spelt_out(&file.content, schema)?)?, &prefixes, &base, &prefixes, &base)
+            .map_err(text)?;
     let entries = parsed.iter().map(|entry| {
         let label = match &entry.shape_selector {
             ShapeSelector::Label(label) => label.clone(),

@@ -18,6 +18,7 @@ use shex_validation::no_match_reason::NoMatchReason;
 use shex_validation::{Reason, ValidationResult, Validator, ValidatorConfig, ValidatorError};
 
 use crate::graph::Graph;
+use crate::prefixed::spelt_out;
 use crate::screen::SH;
 use crate::shacl::text;
 use crate::shape_map::{self, Selector};
@@ -155,9 +156,10 @@ fn parse(source: &str) -> Result<Schema> {
         return Err(format!("it nests deeper than the limit of {MAX_NESTING}"));
     }
     let base = IriS::new_unchecked("file:///");
+    let compact = |source: &str| ShExParser::parse(source, Some(base.clone()), &base).map_err(text);
     let schema = match source.trim_start().starts_with('{') {
         true => Schema::from_json_str(source).map_err(text)?,
-        false => ShExParser::parse(source, Some(base.clone()), &base).map_err(text)?,
+        false => compact(&spelt_out(source, &compact(source)?)?)?,
     };
     screen(&serde_json::to_value(&schema).map_err(text)?)?;
     Ok(schema)
