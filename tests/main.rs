@@ -10,6 +10,7 @@ mod language;
 mod limits;
 mod link;
 mod link_endpoints;
+mod export;
 mod machine;
 mod network;
 mod output;
@@ -18,3 +19,5 @@ mod schema;
 mod sources;
 mod split;
 mod support;
+#[cfg(feature = "validate")]
+mod validate;
