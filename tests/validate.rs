@@ -45,10 +45,8 @@ fn shex(schema: &str, map: &str, data: &str) -> (Sandbox, Run) {
     (sandbox, run)
 }
 
-#[track_caller]
-fn assert_only_bad_fails((sandbox, run): (Sandbox, Run), case: &str) {
-    assert_eq!(run.status, Some(1), "{case}: {run:?}");
-    assert_eq!(reported(&sandbox, "r.ttl", "focusNode"), ["<http://example.org/bad>".into()].into(), "{case}");
+fn only_bad_fails((sandbox, run): (Sandbox, Run)) -> bool {
+    run.status == Some(1) && reported(&sandbox, "r.ttl", "focusNode") == ["<http://example.org/bad>".into()].into()
 }
 
 #[test]
@@ -153,6 +151,11 @@ fn each_core_constraint_tells_good_from_bad() {
         ("sh:minExclusive 1", "2", "1"),
         ("sh:maxExclusive 5", "4.5", "'4'"),
         ("sh:maxLength 2", "'éé'", "'abc'"),
+        ("sh:node [ sh:or ( [ sh:minLength 2 ] ) ]", "'ab'", "'é'"),
+        ("sh:minInclusive '1939-09-01'^^xsd:date", "'1940-01-01'^^xsd:date", "'1939-08-31'^^xsd:date"),
+        ("sh:maxInclusive 1e3", "999", "1000.5"),
+        ("sh:datatype xsd:date", "'1940-02-29'^^xsd:date", "'1940-13-01'^^xsd:date"),
+        ("sh:in ( 01 1.50 true 'a'@en-GB )", "01, 1.50, true, 'a'@en-GB", "1"),
         ("sh:pattern '^a' ; sh:flags 'i'", "'Ab'", "'b'"),
         ("sh:uniqueLang true", "'a'@en, 'b'@de", "'a'@en, 'b'@en"),
         ("sh:equals :q", "1 ; :q 1", "() ; :q 1"),
@@ -173,12 +176,17 @@ fn each_core_constraint_tells_good_from_bad() {
         ("sh:maxCount 0 ; sh:deactivated true ], [ sh:path :q ; sh:hasValue 1", "1 ; :q 1", "1"),
         ("sh:minCount 0 ], [ sh:path :q ; sh:equals :r", "1", "1 ; :r 1"),
     ];
+    let mut wrong = Vec::new();
     for (constraint, good, bad) in cases {
         let shapes = format!(
             ":S sh:targetSubjectsOf :t ; sh:property [ sh:path :q ; sh:maxCount 2 ], [ sh:path :p ; {constraint} ] ."
         );
-        assert_only_bad_fails(shacl(&shapes, &format!(":good :t 0 ; :p {good} . :bad :t 0 ; :p {bad} .")), constraint);
+        wrong.extend(
+            (!only_bad_fails(shacl(&shapes, &format!(":good :t 0 ; :p {good} . :bad :t 0 ; :p {bad} ."))))
+                .then_some(constraint),
+        );
     }
+    assert!(wrong.is_empty(), "{wrong:?}");
 }
 
 #[test]
@@ -218,9 +226,33 @@ fn shex_is_read_as_others_write_it() {
         "{FOCUS :p _}@:S,\n{_ :p FOCUS}@:T, :bad@:T",
     ];
     for (schema, map) in schemas.into_iter().flat_map(|schema| maps.map(|map| (schema, map))) {
-        assert_only_bad_fails(shex(schema, map, data), &format!("{schema} with {map}"));
+        assert!(only_bad_fails(shex(schema, map, data)), "{schema} with {map}");
     }
-    assert_only_bad_fails(shex("start = @:T :T { :id_1 [1] }", "{FOCUS a :B}@START", data), "START");
+    assert!(only_bad_fails(shex("start = @:T :T { :id_1 [1] }", "{FOCUS a :B}@START", data)));
+}
+
+#[test]
+fn each_shex_facet_tells_good_from_bad() {
+    let cases = [
+        ("xsd:string MAXLENGTH 2", "'éé'", "'abc'"),
+        ("LITERAL minlength 2 MAXLENGTH 3 /a/", "'ab'", "'b'"),
+        ("MINLENGTH 2", "'ab'", "'é'"),
+        ("LENGTH 1", "'é'", "'ab'"),
+        ("xsd:integer", "1", "'one'^^xsd:integer"),
+        ("TOTALDIGITS 2", "1.5", "123"),
+        ("[ @en~ ]", "'a'@en-GB", "'a'@de"),
+        ("[ <http://example.org/>~ - :b ]", ":a", ":b"),
+        ("IRI {2}", ":a, :b", ":a"),
+    ];
+    let wrong = cases.iter().filter(|(facet, good, bad)| {
+        !only_bad_fails(shex(
+            &format!(":S {{ :p {facet} }}"),
+            "{FOCUS :p _}@:S",
+            &format!(":good :p {good} . :bad :p {bad} ."),
+        ))
+    });
+    let wrong: Vec<_> = wrong.collect();
+    assert!(wrong.is_empty(), "{wrong:?}");
 }
 
 #[test]
@@ -261,7 +293,7 @@ fn the_languages_agree_on_randomly_damaged_records() {
     for entity in ["countries", "institutions", "holdings", "people", "cb", "terms", "ghettos", "camps", "links"] {
         let page = format!("kg/{entity}/{entity}_1.ttl");
         let quads = parse(&sandbox.read(&page), RdfFormat::Turtle);
-        let lines = quads.iter().enumerate().map(|(at, quad)| match random.u8(..12) {
+        let lines = quads.iter().enumerate().map(|(at, quad)| match random.u8(..5) {
             _ if at == 1 => format!("{} {} 1 .\n", quad.subject, quad.predicate),
             0 => String::new(),
             1 => format!(

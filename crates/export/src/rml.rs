@@ -236,8 +236,12 @@ impl Writer<'_> {
             Kind::Typed(datatype) => (None, format!("rr:Literal ; rr:datatype {}", self.names.iri(datatype))),
             Kind::TaggedBy(tags) | Kind::TypedBy(tags) => {
                 self.caveats.insert("RML leaves out text whose language tag is missing".into());
-                let tag = tags.first().map(|tag| format!(" ; rml:languageMap [ {} ]", value(tag, None, rows)));
-                (None, format!("rr:Literal{}", tag.unwrap_or_default()))
+                // Some engines know the property only in RML's older namespace, and Morph-KGC only in the newer.
+                let maps = tags
+                    .iter()
+                    .map(|tag| value(tag, None, rows))
+                    .map(|tag| format!(" ; rml:languageMap [ {tag} ] ; <http://w3id.org/rml/languageMap> [ {tag} ]"));
+                (None, format!("rr:Literal{}", maps.collect::<String>()))
             }
         };
         Ok(format!("{} ; rr:termType {rest}", value(term, namespace.map(String::as_str), rows)))

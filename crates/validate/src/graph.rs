@@ -10,6 +10,7 @@ use oxrdf::{BlankNode, Literal, NamedNode, NamedOrBlankNode, Term, TermRef, Trip
 use prefixmap::{PrefixMap, PrefixMapError};
 use rudof_iri::IriS;
 use rudof_rdf::rdf_core::query::{QueryRDF, QueryResultFormat, QuerySolutions};
+use rudof_rdf::rdf_core::term::Object;
 use rudof_rdf::rdf_core::{Matcher, NeighsRDF, Rdf};
 
 use crate::Result;
@@ -33,7 +34,11 @@ struct Builder {
 }
 
 impl Builder {
-    fn add(&mut self, Triple { subject, predicate, object }: Triple) {
+    fn add(&mut self, Triple { subject, predicate, mut object }: Triple) {
+        // The parser spells a tag `en-gb`. rudof spells it `en-GB`, and compares the two as text.
+        if matches!(&object, Term::Literal(literal) if literal.language().is_some_and(|tag| tag.contains('-'))) {
+            object = Object::try_from(object.clone()).map_or(object, Term::from);
+        }
         self.has_triple_terms |= object.is_triple();
         self.triples
             .push([subject.into(), predicate.into(), object].map(|term| self.graph.terms.insert_full(term).0 as Id));

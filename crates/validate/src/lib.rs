@@ -6,15 +6,16 @@
 mod cause;
 mod census;
 mod graph;
-mod prefixed;
 mod report;
 mod results;
 mod run;
 mod screen;
 mod shacl;
+mod shacl_engine;
 mod shape_map;
 mod shapes;
 mod shex;
+mod shex_schema;
 
 pub use results::Results;
 pub use run::{files, pages};

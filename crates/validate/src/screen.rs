@@ -74,6 +74,7 @@ fn fault(shapes: &Graph, subject: &Term, name: &str, object: &Term) -> Option<St
         _ => return Some("is not part of SHACL Core, so it cannot be checked".into()),
     };
     match fits {
+        false if object.is_blank_node() => Some(format!("must be {wanted}")),
         false => Some(format!("must be {wanted}, and is {object}")),
         true => (is_single && count(subject, name) > 1).then(|| "has more than one value".into()),
     }

@@ -8,19 +8,17 @@ use oxrdf::Term;
 use rudof_iri::IriS;
 use rudof_rdf::rdf_core::{NeighsRDF, SHACLPath};
 use rudof_rdf::rdf_impl::OxigraphInMemory;
-use shacl::ir::{IRComponent, IRSchema, IRShape, RecursionSemantics};
+use shacl::ir::{IRComponent, IRSchema, IRShape};
 use shacl::rdf::ShaclParser;
-use shacl::validator::engine::{Engine, NativeEngine, Validate};
+use shacl::validator::engine::{Engine, Validate};
 use shacl::validator::nodes::{FocusNodes, ValueNodes};
 use shacl::validator::report::ValidationResult;
 
 use crate::graph::{Graph, Id, iri, show};
 use crate::screen::{SH, screen};
+use crate::shacl_engine::{RECURSION, ShaclEngine};
 use crate::shapes::{Verdict, Violation};
 use crate::{Result, cause};
-
-/// As in ShEx, nodes that refer to each other conform unless one of them has a fault of its own.
-const RECURSION: RecursionSemantics = RecursionSemantics::Gfp;
 
 pub struct Shacl {
     graph: Graph,
@@ -51,7 +49,7 @@ impl Shacl {
     }
 
     pub fn validate(&self, data: &Graph) -> Result<Verdict> {
-        let (mut engine, mut verdict) = (NativeEngine::new(RECURSION), Verdict::default());
+        let (mut engine, mut verdict) = (ShaclEngine::default(), Verdict::default());
         for (_, shape) in self.schema.iter_with_targets() {
             let focus = engine.focus_nodes(data, shape.targets()).map_err(text)?;
             verdict.checked += focus.len();
@@ -66,18 +64,18 @@ impl Shacl {
     fn check(
         &self,
         data: &Graph,
-        engine: &mut NativeEngine,
+        engine: &mut ShaclEngine,
         shape: &IRShape,
         focus: &FocusNodes<Graph>,
     ) -> Result<Vec<ValidationResult>> {
-        let whole = |engine: &mut NativeEngine, part: &IRShape| {
+        let whole = |engine: &mut ShaclEngine, part: &IRShape| {
             let outcome = part.validate(data, engine, Some(focus), Some(shape), &self.schema);
             Ok::<_, String>(outcome.map_err(text)?.into_parts().0)
         };
         if shape.path().is_some() || shape.deactivated().is_some() {
             return whole(engine, shape);
         }
-        let evaluate = |engine: &mut NativeEngine, part: &IRShape, values: &ValueNodes<Graph>| {
+        let evaluate = |engine: &mut ShaclEngine, part: &IRShape, values: &ValueNodes<Graph>| {
             let outcomes = part.components().iter().map(|component| {
                 engine.evaluate(data, part, component, values, Some(shape), part.path(), &self.schema).map_err(text)
             });
@@ -120,7 +118,11 @@ impl Shacl {
                 .filter(Term::is_named_node)
                 .map_or("[]".into(), |id| short(&id)),
             property: result.path().map(|path| spell(path, &|iri| abbreviate(iri, self.prefixes()))),
-            cause: if message.is_empty() { sentence } else { format!("{sentence} ({message})") },
+            cause: match (message.as_str(), parameter.as_str()) {
+                ("", _) => sentence,
+                (_, "pattern") => format!("has the wrong form ({message})"),
+                _ => format!("{sentence} ({message})"),
+            },
             focus: Term::from(result.focus_node().clone()).to_string(),
             value: result.value().map(|value| Term::from(value.clone()).to_string()),
             path: result.path().map(|path| spell(path, &|iri| format!("<{iri}>"))),

@@ -8,8 +8,8 @@ use shex_ast::{ObjectValue, Schema, ShapeExprLabel, ShapeMapParser};
 
 use crate::Result;
 use crate::graph::{Graph, iri};
-use crate::prefixed::spelt_out;
 use crate::shacl::text;
+use crate::shex_schema::spelt_out;
 
 pub enum Selector {
     Node(Term),

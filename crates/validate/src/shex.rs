@@ -6,28 +6,25 @@ use std::sync::{Arc, Mutex, PoisonError};
 use ehri_kg_engine::File;
 use ehri_kg_rdf::{Prefix, abbreviate};
 use oxrdf::Term;
-use rudof_iri::IriS;
 use rudof_rdf::rdf_core::term::Object;
-use serde_json::Value;
 use shex_ast::ir::actions::semantic_actions_registry::SemanticActionsRegistry;
 use shex_ast::ir::schema_ir::SchemaIR;
 use shex_ast::ir::shape_label::ShapeLabel;
 use shex_ast::shapemap::{NodeSelector, QueryShapeMap, ShapeSelector};
-use shex_ast::{Node, ObjectValue, Pred, ResolveMethod, Schema, ShExParser, ShapeExpr, ShapeExprLabel, ShapeLabelIdx};
+use shex_ast::{Node, ObjectValue, Pred, ResolveMethod, Schema, ShapeExpr, ShapeExprLabel, ShapeLabelIdx};
 use shex_validation::no_match_reason::NoMatchReason;
 use shex_validation::{Reason, ValidationResult, Validator, ValidatorConfig, ValidatorError};
 
 use crate::graph::Graph;
-use crate::prefixed::spelt_out;
 use crate::screen::SH;
 use crate::shacl::text;
 use crate::shape_map::{self, Selector};
 use crate::shapes::{Verdict, Violation};
+use crate::shex_schema::parse;
 use crate::{Result, cause};
 
 /// rudof keeps a copy of the shape for each node until its run ends, so each run gets few nodes.
 const BATCH: usize = 256;
-const MAX_NESTING: usize = 32;
 
 pub struct Shex {
     schema: SchemaIR,
@@ -145,45 +142,6 @@ impl Shex {
             source,
         }
     }
-}
-
-fn parse(source: &str) -> Result<Schema> {
-    let depths = source.bytes().scan(0_usize, |depth, byte| {
-        *depth = (*depth + usize::from(b"({".contains(&byte))).saturating_sub(usize::from(b")}".contains(&byte)));
-        Some(*depth)
-    });
-    if depths.max().is_some_and(|depth| depth > MAX_NESTING) {
-        return Err(format!("it nests deeper than the limit of {MAX_NESTING}"));
-    }
-    let base = IriS::new_unchecked("file:///");
-    let compact = |source: &str| ShExParser::parse(source, Some(base.clone()), &base).map_err(text);
-    let schema = match source.trim_start().starts_with('{') {
-        true => Schema::from_json_str(source).map_err(text)?,
-        false => compact(&spelt_out(source, &compact(source)?)?)?,
-    };
-    screen(&serde_json::to_value(&schema).map_err(text)?)?;
-    Ok(schema)
-}
-
-/// Refuses what rudof would skip, fetch, or take for a fault of the data.
-fn screen(json: &Value) -> Result<()> {
-    let has = |key: &str| json[key].as_array().is_some_and(|items| !items.is_empty());
-    if has("imports") {
-        return Err("IMPORT is not followed; put the imported shapes in this file".into());
-    }
-    if has("semActs") || has("startActs") {
-        return Err("a semantic action cannot be checked".into());
-    }
-    if json["type"].as_str().is_some_and(|kind| kind.contains("External")) {
-        return Err("an EXTERNAL shape cannot be checked".into());
-    }
-    if let Some(pattern) = json["pattern"].as_str() {
-        let flags = json["flags"].as_str().filter(|flags| !flags.is_empty()).map(|flags| format!("(?{flags})"));
-        regex::Regex::new(&(flags.unwrap_or_default() + pattern))
-            .map_err(|error| format!("/{pattern}/ cannot be checked: {error}"))?;
-    }
-    let members = json.as_object().into_iter().flat_map(|object| object.values());
-    members.chain(json.as_array().into_iter().flatten()).try_for_each(screen)
 }
 
 fn compile(parsed: &Schema) -> Result<SchemaIR> {

@@ -85,11 +85,12 @@ fn group(language: Language, members: &[&Violation], links: Links) -> String {
             Some(url) => format!("<a href=\"{}\">{}</a>", escape(&url), escape(node)),
             None => escape(node),
         };
+        // The quotes show a space at either end.
         let value = violation.value.as_deref().map(|value| match value.parse() {
-            Ok(Term::Literal(literal)) => excerpt(literal.value()),
-            _ => excerpt(value),
+            Ok(Term::Literal(literal)) => format!("<q>{}</q>", escape(&excerpt(literal.value()))),
+            _ => escape(&excerpt(value)),
         });
-        format!("<tr><td>{record}</td><td><bdi>{}</bdi></td></tr>\n", escape(&value.unwrap_or_default()))
+        format!("<tr><td>{record}</td><td><bdi>{}</bdi></td></tr>\n", value.unwrap_or_default())
     });
     let mut body = format!("<table><tr><th>Record</th><th>Value</th></tr>\n{}</table>", rows.collect::<String>());
     if members.len() > LISTED {
