@@ -112,7 +112,7 @@ fn only_changed_pages_and_shapes_are_checked_again() {
     assert_eq!([unchanged(0), unchanged(0)], [0, 2]);
     plant(&sandbox, "links", "<units/a> rico:hasCreator 'nobody' .");
     assert_eq!([unchanged(1), unchanged(1)], [1, 2]);
-    sandbox.write("shapes/countries.shex", sandbox.read("shapes/countries.shex").replace("@en", "@fr"));
+    sandbox.write("shapes/countries.shex", sandbox.read("shapes/countries.shex").replacen("@en", "@fr", 1));
     let run = sandbox.run("validate --entity countries").ends(1, &[]);
     assert!(run.stdout.contains("SHACL: conforms; ShEx: ") && run.stdout.contains("(ShEx): rico:name"), "{run:?}");
 }
@@ -253,6 +253,14 @@ fn each_shex_facet_tells_good_from_bad() {
     });
     let wrong: Vec<_> = wrong.collect();
     assert!(wrong.is_empty(), "{wrong:?}");
+}
+
+#[test]
+fn a_fault_is_found_in_any_batch_of_a_recursive_shape() {
+    let tree: String = (1..700).map(|at| format!(":n{at} :p :n{} . ", at / 2)).collect();
+    let data = format!(":bad :p :n1, :n2 . {tree}");
+    assert!(only_bad_fails(shex(":S { :p @:S ? }", "{FOCUS :p _}@:S", &data)));
+    assert!(only_bad_fails(shex(":S { :p @:S ? }", "{FOCUS :p _}@:S", &format!("{tree} :bad :p :n1, :n2 ."))));
 }
 
 #[test]

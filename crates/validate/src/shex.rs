@@ -41,12 +41,21 @@ struct Target {
 
 /// Collects the errors as data, which rudof's results hold only as text.
 #[derive(Debug, Default)]
-struct Failures(Mutex<HashMap<(Node, ShapeLabelIdx), Vec<ValidatorError>>>);
+struct Observer(Mutex<Seen>);
 
-impl rudof_typing::TypingObserver<Node, ShapeLabelIdx, ValidatorError, Reason> for Failures {
+#[derive(Debug, Default)]
+struct Seen {
+    errors: HashMap<(Node, ShapeLabelIdx), Vec<ValidatorError>>,
+    /// How many nodes were tried against each shape.
+    nodes: HashMap<ShapeLabelIdx, usize>,
+}
+
+impl rudof_typing::TypingObserver<Node, ShapeLabelIdx, ValidatorError, Reason> for Observer {
     fn on_insert(&self, key: &(Node, ShapeLabelIdx), result: &ValidationResult) {
+        let mut seen = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        *seen.nodes.entry(key.1).or_default() += 1;
         if let Some(errors) = result.as_ref().left() {
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(key.clone(), errors.clone());
+            seen.errors.insert(key.clone(), errors.clone());
         }
     }
 }
@@ -86,22 +95,26 @@ impl Shex {
     }
 
     pub fn validate(&self, data: &Graph) -> Result<Verdict> {
-        let (failures, mut verdict) = (Arc::new(Failures::default()), Verdict::default());
-        let config = ValidatorConfig::new().with_typing_observer(failures.clone());
+        let (observer, mut verdict) = (Arc::new(Observer::default()), Verdict::default());
+        let config = ValidatorConfig::new().with_typing_observer(observer.clone());
         let validator = Validator::with_neg_cycle_check(&self.schema, &config, false).map_err(text)?;
         for target in &self.targets {
             let mut seen = HashSet::new();
             let selected = target.selectors.iter().flat_map(|selector| selector.nodes(data));
             let nodes: Vec<_> = selected.filter(|node| seen.insert(*node)).collect();
             verdict.checked += nodes.len();
-            for batch in nodes.chunks(BATCH) {
+            let (mut rest, mut size) = (&nodes[..], BATCH);
+            while let Some(batch) = rest.split_off(..size.min(rest.len())).filter(|batch| !batch.is_empty()) {
                 let results = validator
                     .validate_shapemap(&ask(batch, &target.alias)?, data, &self.schema, &None)
                     .map_err(text)?;
-                let failed = std::mem::take(&mut *failures.0.lock().unwrap_or_else(PoisonError::into_inner));
+                let Seen { errors, nodes: tried } =
+                    std::mem::take(&mut *observer.0.lock().unwrap_or_else(PoisonError::into_inner));
+                // A recursive shape reaches beyond its batch, and small batches would each prove all of that again.
+                size = size.max(tried.get(&target.shape).copied().unwrap_or(0));
                 for (node, _, _) in results.iter().filter(|(_, _, status)| !status.is_conformant()) {
                     let mut faults = Vec::new();
-                    failed
+                    errors
                         .get(&(node.clone(), target.shape))
                         .into_iter()
                         .flatten()

@@ -1,6 +1,6 @@
 //! The summary for the terminal, and the listing of every file.
 
-use super::{complaint, counted, excerpt, tally};
+use super::{complaint, counted, excerpt, grouped, tally};
 use crate::results::{Results, Section};
 
 impl Results {
@@ -8,7 +8,7 @@ impl Results {
     pub fn summary(&self) -> String {
         let lines = self.sections.iter().flat_map(|section| {
             let unchanged = section.files.iter().filter(|file| file.is_unchanged).count();
-            let skipped = format!(" ({unchanged} of {} unchanged)", counted(section.files.len(), "page"));
+            let skipped = format!(" ({} of {} unchanged)", grouped(unchanged), counted(section.files.len(), "page"));
             std::iter::once(totals(section) + if unchanged > 0 { skipped.as_str() } else { "" }).chain(groups(section))
         });
         printable(lines)
