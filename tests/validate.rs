@@ -210,6 +210,7 @@ fn a_shacl_constraint_that_cannot_be_checked_is_an_error() {
     }
     shacl(":a :p 1 .", ":a :p 1 .").1.ends(2, &["no SHACL shape"]);
     shacl(":S sh:targetClass :C .", ":a :p 1 .").1.ends(0, &["apply to no node"]);
+    shacl(":S sh:targetClass :C .", "").1.ends(0, &["apply to no node"]);
 }
 
 #[test]

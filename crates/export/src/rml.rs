@@ -236,11 +236,11 @@ impl Writer<'_> {
             Kind::Typed(datatype) => (None, format!("rr:Literal ; rr:datatype {}", self.names.iri(datatype))),
             Kind::TaggedBy(tags) | Kind::TypedBy(tags) => {
                 self.caveats.insert("RML leaves out text whose language tag is missing".into());
-                // Some engines know the property only in RML's older namespace, and Morph-KGC only in the newer.
+                // Morph-KGC knows this property only in RML's newer namespace.
                 let maps = tags
                     .iter()
                     .map(|tag| value(tag, None, rows))
-                    .map(|tag| format!(" ; rml:languageMap [ {tag} ] ; <http://w3id.org/rml/languageMap> [ {tag} ]"));
+                    .map(|tag| format!(" ; <http://w3id.org/rml/languageMap> [ {tag} ]"));
                 (None, format!("rr:Literal{}", maps.collect::<String>()))
             }
         };

@@ -38,10 +38,8 @@ impl Results {
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.sections.iter().flat_map(|section| {
             let name = &section.name;
-            let idle = section.languages().filter(|language| {
-                section.files.iter().any(|file| file.triples > 0)
-                    && section.files.iter().all(|file| file.verdicts[language].checked == 0)
-            });
+            let is_idle = |language: &Language| section.files.iter().all(|file| file.verdicts[language].checked == 0);
+            let idle = section.languages().filter(is_idle);
             let idle = idle.map(move |language| format!("{name}: the {language} shapes apply to no node"));
             section.due.iter().map(move |due| format!("{name} is not up to date: {due}")).chain(idle)
         })
