@@ -87,7 +87,7 @@ pub fn field_path(rows: &Rows, query: &str, from: Option<&Rows>) -> String {
         // An array stands for its elements.
         steps.iter_mut().for_each(|step| *step = step.trim_start_matches("$.").trim_end_matches("[*]"));
     }
-    steps.retain(|step| !step.is_empty() && !(is_xml && *step == "."));
+    steps.retain(|step| !(step.is_empty() || is_xml && *step == "."));
     steps.reverse();
     steps.join(if is_xml { "/" } else { "." })
 }
