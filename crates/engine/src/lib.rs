@@ -51,7 +51,7 @@ pub use mapping::Mapping;
 pub use options::{DEFAULT_MEMORY, Options, Source};
 pub use oxrdf;
 pub use plan::Language;
-pub use read::{DataFile, JsonRecords, Records};
 pub use rdf_file::{read_rdf, read_rdf_file};
+pub use read::{DataFile, JsonRecords, Records};
 pub use report::Report;
 pub use run::table::{Row, Table};

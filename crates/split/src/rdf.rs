@@ -5,6 +5,7 @@ use std::io::Write;
 
 use ehri_kg_engine::{DataFile, Format};
 use ehri_kg_rdf::{Block, Iri, Prefix, Syntax, Term, declare_prefix, scratch_file};
+use oxrdf::vocab::rdf::LANG_STRING;
 use oxrdf::{GraphNameRef, QuadRef, TermRef};
 use oxrdfio::{RdfFormat, RdfParser};
 
@@ -55,6 +56,9 @@ pub fn split(file: DataFile, format: Format, languages: &Languages, outputs: &mu
         if quad.graph_name.is_blank_node() {
             return Err(Error::Failed(format!("{name}: a graph that is named by a blank node cannot be split")));
         }
+        if !is_rdf_1_1(quad.object) {
+            return Err(Error::Failed(format!("{name}: {} is RDF 1.2, which cannot be split", quad.object)));
+        }
         triples += 1;
         let Some(tag) = (if let TermRef::Literal(literal) = quad.object { literal.language() } else { None }) else {
             untagged_triples += 1;
@@ -96,6 +100,14 @@ fn covers(language: &Stem, tag: &str) -> bool {
     tag.strip_prefix(language.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
 }
 
+/// In a build with the validators, the parser also takes triple terms and text with a direction.
+fn is_rdf_1_1(term: TermRef) -> bool {
+    match term {
+        TermRef::Literal(literal) => literal.language().is_none() || literal.datatype() == LANG_STRING,
+        node => node.is_named_node() || node.is_blank_node(),
+    }
+}
+
 /// Says whether the block is now full.
 fn add(block: &mut Block, quad: QuadRef, prefixes: &[Prefix]) -> bool {
     let iri = |text| Iri::Made(text, Prefix::best_for(text, prefixes));
@@ -107,6 +119,8 @@ fn add(block: &mut Block, quad: QuadRef, prefixes: &[Prefix]) -> bool {
             Some(tag) => Term::Tagged(literal.value(), tag),
             None => Term::typed(literal.value(), iri(literal.datatype().as_str())),
         },
+        #[allow(unreachable_patterns, reason = "the validators turn on oxrdf's triple terms")]
+        _ => unreachable!("`split` refuses RDF 1.2"),
     });
     block.subject(subject, graph);
     block.triple(iri(quad.predicate.as_str()), object);

@@ -1,6 +1,7 @@
 //! One page with no script and no outside file, for archivists.
 
 use ehri_kg_rdf::abbreviate;
+use html_escape::encode_double_quoted_attribute as escape;
 use oxrdf::Term;
 
 use super::{complaint, counted, excerpt, grouped, tally};
@@ -59,7 +60,7 @@ impl Results {
     }
 
     fn class(&self, Class { iri, nodes, properties }: &Class) -> String {
-        let short = |iri: &str| escape(&abbreviate(iri, &self.prefixes));
+        let short = |iri: &str| escape(&abbreviate(iri, &self.prefixes)).into_owned();
         let rows = properties.iter().map(|(property, count)| {
             // Rounded down, so that 100% means all.
             let share = (count * 1000 / nodes) as f64 / 10.0;
@@ -83,12 +84,12 @@ fn group(language: Language, members: &[&Violation], links: Links) -> String {
         let record = match links(node).filter(|url| ["https://", "http://"].iter().any(|start| url.starts_with(start)))
         {
             Some(url) => format!("<a href=\"{}\">{}</a>", escape(&url), escape(node)),
-            None => escape(node),
+            None => escape(node).into_owned(),
         };
         // The quotes show a space at either end.
         let value = violation.value.as_deref().map(|value| match value.parse() {
             Ok(Term::Literal(literal)) => format!("<q>{}</q>", escape(&excerpt(literal.value()))),
-            _ => escape(&excerpt(value)),
+            _ => escape(&excerpt(value)).into_owned(),
         });
         format!("<tr><td>{record}</td><td><bdi>{}</bdi></td></tr>\n", value.unwrap_or_default())
     });
@@ -96,14 +97,10 @@ fn group(language: Language, members: &[&Violation], links: Links) -> String {
     if members.len() > LISTED {
         body += &format!("<p>validationResults.ttl has {}.</p>", counted(members.len() - LISTED, "further violation"));
     }
-    let (complaint, shape) = (escape(&complaint(members[0])), escape(&members[0].shape));
+    let (complaint, shape) = (escape(&complaint(members[0])).into_owned(), escape(&members[0].shape));
     fold(members.len(), &format!("{complaint} <small>{shape}, {language}</small>"), &body)
 }
 
 fn fold(count: usize, title: &str, body: &str) -> String {
     format!("<details><summary><b>{}</b> {title}</summary>\n{body}</details>\n", grouped(count))
-}
-
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
