@@ -54,7 +54,7 @@ fn keeps_files_that_only_look_like_its_own() {
     depot.home.run("clean --dir . --yes").succeeds();
     let replaced = ["all.ttl", "boxes/boxes_1.json", "boxes/boxes_1.ttl"];
     let mut expected: Vec<_> = own.iter().map(String::as_str).filter(|name| !replaced.contains(name)).collect();
-    expected.extend(["shelves.ttl", ".ehri-kg/entities/boxes/notes.txt"]);
+    expected.extend(["all.ttl.old1", "shelves.ttl", ".ehri-kg/entities/boxes/notes.txt"]);
     let mut found = files_in(&depot.home.path(""));
     found.sort();
     expected.sort();

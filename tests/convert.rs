@@ -128,7 +128,7 @@ fn the_whole_graph_waits_for_every_entity_and_is_never_stale() {
     depot.convert("--entity shelves --refresh --no-extras").succeeds();
     assert!(depot.home.read("kg/all.ttl").contains("south") && !exists("kg/allWithExtras.ttl"));
 
-    std::fs::remove_file(depot.home.path("kg/boxes.ttl")).unwrap();
+    std::fs::remove_file(depot.home.path("kg/boxes/boxes_2.ttl")).unwrap();
     depot.portal.data().items("shelves")[0]["room"] = json!("east");
     depot.convert("--entity shelves --refresh").succeeds();
     assert!(!exists("kg/all.ttl"));
@@ -189,8 +189,10 @@ fn follows_an_api_with_opaque_cursors() {
         page["data"][&request.collection]["pageInfo"]["endCursor"] = json!(cursor(request.offset + request.size - 1));
         Some(Reply::Status(200, page.to_string()))
     });
+    depot.portal.data().items("boxes").insert(15, json!({"id": "b3", "title": "Namesake", "shelf": "s0"}));
     depot.convert("").succeeds();
     assert_eq!(depot.boxes(), (0..BOXES).collect());
+    assert!(depot.home.read("kg/boxes.ttl").contains("Namesake"));
 }
 
 #[test]

@@ -244,3 +244,42 @@ fn a_failed_refresh_leaves_the_last_graph_and_is_completed_by_the_next_run() {
     assert_eq!(depot.portal.requests()[0].offset, 18);
     depot.assert_as_undisturbed();
 }
+
+#[test]
+fn trying_only_the_failed_entity_again_completes_the_refresh() {
+    let depot = Depot::built();
+    depot.portal.data().items("boxes").pop();
+    depot.portal.data().items("shelves").pop();
+    depot.portal.on_request(|request, _| (request.collection == "shelves").then(|| Reply::Status(403, "no".into())));
+    depot.convert("--refresh").ends(1, &["403"]);
+    depot.portal.heal();
+    depot.convert("--entity shelves").succeeds();
+    depot.assert_as_undisturbed();
+}
+
+#[test]
+fn a_refresh_that_is_due_outlasts_cleaning() {
+    let depot = Depot::built();
+    depot.portal.data().items("boxes").pop();
+    depot.portal.on_request(|_, _| Some(Reply::Status(403, "no".into())));
+    depot.convert("--refresh").ends(1, &["403"]);
+    depot.home.run("clean --keep-downloads").succeeds();
+    depot.portal.heal();
+    depot.convert("").succeeds();
+    depot.assert_as_undisturbed();
+}
+
+#[test]
+fn a_deletion_after_a_short_page_loses_nothing() {
+    let depot = Depot::new();
+    depot.portal.on_request(|request, data| {
+        let mut page = is_box_page(request, 0).then(|| data.page(request))?;
+        page["data"]["boxes"]["items"].as_array_mut()?.retain(|item| item["id"] != "b9");
+        if data.log.len() == 1 {
+            data.items("boxes").remove(0);
+        }
+        Some(ok(page))
+    });
+    depot.convert("").succeeds();
+    assert_eq!(depot.boxes(), (0..BOXES).filter(|number| *number != 9).collect());
+}

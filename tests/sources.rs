@@ -303,3 +303,20 @@ fn database_servers_with_the_password_in_the_environment() {
         .gives(TWO);
     }
 }
+
+#[test]
+fn standard_input_is_not_read_twice() {
+    let mapping = format!("{} SOURCE t <stdin> :T :[t.i.id] {{ a :T }}", boxes("stdin", "csvperrow"));
+    Sandbox::new().map(&mapping, "").ends(2, &["only once"]);
+}
+
+#[test]
+fn rows_that_look_up_get_their_own_parents_values() {
+    let text = "<r><p id='a'><t>A</t><c id='1'/><c id='2'/></p><p id='b'><t>B</t><c id='3'/></p></r>";
+    let mapping =
+        "SOURCE s <s.xml> ITERATOR i <xpath: //p> { FIELD id <@id> ITERATOR c <c> { FIELD id <@id> FIELD t <../t> } }
+        :C :[s.i.c.id] { :t [s.i.c.t] ; :in :[s.i.id IF s.i.c.id = 2] }";
+    Sandbox::with(&[("s.xml", text)])
+        .map(mapping, "")
+        .gives(r#":1 :t "A" ; :in :a . :2 :t "A" ; :in :a . :3 :t "B" ."#);
+}

@@ -161,6 +161,8 @@ pub enum Condition {
     Not(Box<Condition>),
     All(Vec<Condition>),
     Any(Vec<Condition>),
+    /// A condition that walks other rows, and depends only on the rows of these levels. Each child of a row may ask it again.
+    PerRow(Vec<LevelId>, Box<Condition>),
 }
 
 /// Turns the values of a read into terms.
@@ -261,7 +263,7 @@ impl Condition {
     pub fn visit(&self, see: &mut dyn FnMut(&Read)) {
         match self {
             Self::True(reads) | Self::Exists(reads) => reads.iter().for_each(see),
-            Self::Not(inner) => inner.visit(see),
+            Self::Not(inner) | Self::PerRow(_, inner) => inner.visit(see),
             Self::All(inner) | Self::Any(inner) => inner.iter().for_each(|condition| condition.visit(see)),
         }
     }

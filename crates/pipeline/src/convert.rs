@@ -19,6 +19,7 @@ use crate::progress::Progress;
 use crate::project::{Bundle, Project};
 use crate::publish::Publisher;
 use crate::sample;
+use crate::status::ready_parts;
 use crate::store::Store;
 
 /// Where the pages come from. A setting that is `None` is taken from the configuration.
@@ -305,10 +306,16 @@ impl Run<'_> {
 
     fn publish(&mut self, mut jobs: Vec<Job>, portal: Option<&Portal>, extras: &Extras) -> Result<()> {
         let mut publisher = Publisher::open(self.folder)?;
-        let (mut entities, mut lacking) = (Vec::new(), Vec::new());
-        for Entity { name, .. } in &self.config.entities {
-            let own = jobs.iter().find(|job| job.row.name == *name).map(|job| Ok(job.parts.clone()));
-            match own.unwrap_or_else(|| publisher.parts_behind(name))? {
+        let (mut entities, mut lacking, mut waiting) = (Vec::new(), Vec::new(), Vec::new());
+        for entity @ Entity { name, .. } in &self.config.entities {
+            let own = jobs.iter().find(|job| job.row.name == *name).map(|job| job.parts.clone());
+            let mut parts = own.clone().map_or_else(|| publisher.parts_behind(name), Ok)?;
+            // An entity that was not asked for may be ready, from a run that had to hold it back.
+            if own.is_none() && parts.is_none() {
+                parts = ready_parts(self.project, self.folder, entity, self.settings.skip_bad_records).ok();
+                waiting.extend(parts.clone().map(|parts| (name, parts)));
+            }
+            match parts {
                 Some(parts) => entities.push(parts),
                 None => lacking.push(name.clone()),
             }
@@ -329,12 +336,13 @@ impl Run<'_> {
                     parts.as_ref().map_or(Ok(Duration::ZERO), |parts| publisher.entity(&merger, &row.name, parts))?;
             }
             let start = Instant::now();
+            waiting.iter().try_for_each(|(name, parts)| publisher.entity(&merger, name, parts).map(drop))?;
             if lacking.is_empty() {
                 publisher.whole(&merger, &entities, extras.as_ref())?
             } else {
                 publisher.withdraw_whole()
             }
-            written = publisher.commit()?;
+            written = publisher.commit(self.progress)?;
             whole_time = start.elapsed();
         }
 

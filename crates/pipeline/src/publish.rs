@@ -10,6 +10,7 @@ use crate::execute::TurtlePages;
 use crate::folder::{ALL, ALL_WITH_EXTRAS, Folder};
 use crate::ledger::Ledger;
 use crate::merge::{Merger, Parts, Pending};
+use crate::progress::Progress;
 use crate::seal::{Seal, key};
 
 pub const MERGED: &str = "merged.ledger";
@@ -115,8 +116,21 @@ impl<'a> Publisher<'a> {
         }
     }
 
+    /// Renames a file that is in the way and that `convert` did not write.
+    fn spare_foreign(&self, name: &str, progress: &dyn Progress) -> Result<()> {
+        let path = self.folder.merged(name);
+        if path.exists() && self.ledger.get(&name.to_owned()).is_none() && !crate::clean::is_signed(&path) {
+            let mut spares = (1..).map(|number| path.with_extension(format!("ttl.old{number}")));
+            let spare = spares.find(|spare| spare.symlink_metadata().is_err()).unwrap_or_default();
+            std::fs::rename(&path, &spare).cannot("rename", &path)?;
+            progress.note(&format!("{} was not written by ehri-kg; it is now {}", path.display(), spare.display()));
+        }
+        Ok(())
+    }
+
     /// Puts the new files in place, and gives their names.
-    pub fn commit(&mut self) -> Result<Vec<String>> {
+    pub fn commit(&mut self, progress: &dyn Progress) -> Result<Vec<String>> {
+        self.pending.iter().try_for_each(|(name, ..)| self.spare_foreign(name, progress))?;
         // The old whole goes first, so that a kill never leaves it beside a newer entity.
         let stale: Vec<_> = std::mem::take(&mut self.stale).into_iter().rev().map(str::to_owned).collect();
         let pending = std::mem::take(&mut self.pending);
@@ -128,10 +142,7 @@ impl<'a> Publisher<'a> {
             .collect();
         for name in stale {
             let path = self.folder.merged(&name);
-            if pending.iter().any(|(new, ..)| *new == name)
-                || self.ledger.get(&name).is_some()
-                || crate::clean::is_signed(&path)
-            {
+            if self.ledger.get(&name).is_some() || crate::clean::is_signed(&path) {
                 atomic::remove(&path)?;
             }
             self.ledger.set(name, None)?;

@@ -41,13 +41,13 @@ pub fn status(project: &Project, root: &Path) -> Result<Vec<Status>> {
             Some(marker) => Some(SystemTime::UNIX_EPOCH + Duration::from_secs(marker.fetched)),
             None => store.path(*number).metadata().ok()?.modified().ok(),
         });
-        let due = match entity_key(project, &folder, entity, &store) {
+        let due = match ready_parts(project, &folder, entity, true) {
             _ if numbers.is_empty() => Some("not downloaded".into()),
             Err(Error::Template(_)) => Some(format!("{} has errors, which `ehri-kg check` shows", entity.template)),
             Err(error) => Some(error.to_string()),
-            Ok(key) => merged
+            Ok(parts) => merged
                 .as_ref()
-                .is_none_or(|merged| merged.key != key)
+                .is_none_or(|merged| merged.key != key_of(&parts))
                 .then(|| format!("{}.ttl is to be merged", entity.name)),
         };
         keys.push(merged.as_ref().filter(|_| due.is_none()).map(|merged| merged.key.clone()));
@@ -77,8 +77,9 @@ pub fn status(project: &Project, root: &Path) -> Result<Vec<Status>> {
     Ok(rows)
 }
 
-/// The key that the entity's merged file should have. The error says what must be done before merging.
-fn entity_key(project: &Project, folder: &Folder, entity: &Entity, store: &Store) -> Result<String> {
+/// The entity's Turtle pages, if all are up to date. The error says what must be done before merging.
+pub(crate) fn ready_parts(project: &Project, folder: &Folder, entity: &Entity, may_skip: bool) -> Result<Parts> {
+    let store = Store::live(folder, &entity.name)?;
     let due = |what: &str| Err(Error::Failed(what.into()));
     if Store::staged(folder, &entity.name)?.exists() {
         return due("a refresh is unfinished");
@@ -90,13 +91,18 @@ fn entity_key(project: &Project, folder: &Folder, entity: &Entity, store: &Store
     if numbers.last().and_then(|last| markers.get(last)).is_some_and(|marker| marker.next.is_some()) {
         return due("the download is unfinished");
     }
-    let executor = Executor::new(&project.config, entity, Template::load(project, entity)?, folder, true)?;
-    let pages = numbers
-        .par_iter()
-        .map(|&number| Ok(executor.current(number)?.map(|done| (executor.turtle.part(number), done.seals))));
-    let parts: Parts = pages.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    let executor = Executor::new(&project.config, entity, Template::load(project, entity)?, folder, may_skip)?;
+    let pages: Vec<_> = numbers.par_iter().map(|&number| executor.current(number)).collect::<Result<_>>()?;
+    if pages.last().is_some_and(|last| last.as_ref().is_some_and(|done| done.has_next == Some(true))) {
+        return due("the download is unfinished");
+    }
+    let parts: Parts = numbers
+        .iter()
+        .zip(pages)
+        .filter_map(|(&number, done)| Some((executor.turtle.part(number), done?.seals)))
+        .collect();
     match numbers.len() - parts.len() {
-        0 => Ok(key_of(&parts)),
+        0 => Ok(parts),
         stale => due(&format!("{stale} page(s) to convert")),
     }
 }

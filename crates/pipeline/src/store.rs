@@ -124,7 +124,10 @@ impl Store {
 
     /// Empties a staged store, and leaves its folder as the sign that a download is due.
     pub fn restart(&self) -> Result<()> {
-        fs::create_dir_all(&self.pages).cannot("create", &self.pages)?;
+        // With a file in it, the folder outlasts `clean --keep-downloads`.
+        if !self.exists() {
+            folder::write(&self.pages.join(MARKERS), b"")?;
+        }
         self.truncate(0)
     }
 

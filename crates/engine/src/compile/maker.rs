@@ -152,7 +152,14 @@ impl Plan {
             Form::TaggedBy(tag) => Kind::TaggedBy(self.makers(&context, tag)),
             Form::TypedBy(datatype) => Kind::TypedBy(self.makers(&context, datatype)),
         };
-        Maker { read, condition: pattern.test.as_ref().map(|test| self.condition(&context, test)), kind }
+        let condition = pattern.test.as_ref().map(|test| {
+            let (condition, mut walks, mut draws) = (self.condition(&context, test), false, false);
+            condition.visit(&mut |read| {
+                (walks, draws) = (walks || !read.route.is_empty(), draws || read.node.draws_numbers())
+            });
+            if walks && !draws && !read.on_row { Condition::PerRow(context, Box::new(condition)) } else { condition }
+        });
+        Maker { read, condition, kind }
     }
 
     fn condition(&self, context: &[LevelId], test: &Test) -> Condition {
@@ -173,6 +180,7 @@ impl Condition {
         match self {
             Self::True(reads) | Self::Exists(reads) => reads.is_empty(),
             Self::Not(_) => false,
+            Self::PerRow(_, inner) => inner.never_holds(),
             Self::All(parts) => parts.iter().any(Self::never_holds),
             Self::Any(parts) => parts.iter().all(Self::never_holds),
         }

@@ -52,6 +52,8 @@ pub struct Evaluator<'a, 'c> {
     pub stack: Vec<&'a str>,
     partners: Vec<usize>,
     arguments: Vec<&'a str>,
+    /// For each [`Condition::PerRow`], the rows that it was last asked about, and its answer.
+    verdicts: Vec<(&'a Condition, &'a [usize], &'a [bool])>,
 }
 
 impl<'a, 'c> Evaluator<'a, 'c> {
@@ -66,6 +68,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             stack: Vec::with_capacity(32),
             partners: Vec::new(),
             arguments: Vec::new(),
+            verdicts: Vec::new(),
         }
     }
 
@@ -271,6 +274,17 @@ impl<'a, 'c> Evaluator<'a, 'c> {
         Ok(())
     }
 
+    fn test_once(&mut self, levels: &[LevelId], condition: &'a Condition, count: usize) -> Outcome<&'a mut [bool]> {
+        let rows = &*self.arena.alloc_slice_fill_iter(levels.iter().map(|&level| self.cursor[level]));
+        let last = self.verdicts.iter().position(|(asked, ..)| std::ptr::eq(*asked, condition));
+        let kept = match last.map(|at| self.verdicts.swap_remove(at)) {
+            Some((_, last_rows, kept)) if last_rows == rows && kept.len() == count => kept,
+            _ => &*self.test(condition, count)?,
+        };
+        self.verdicts.push((condition, rows, kept));
+        Ok(self.arena.alloc_slice_copy(kept))
+    }
+
     /// For each of the `count` values at the cursor, whether the condition keeps it.
     pub fn test(&mut self, condition: &'a Condition, count: usize) -> Outcome<&'a mut [bool]> {
         let (parts, decisive) = match condition {
@@ -290,6 +304,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
                 kept.iter_mut().for_each(|keep| *keep = !*keep);
                 return Ok(kept);
             }
+            Condition::PerRow(levels, inner) => return self.test_once(levels, inner, count),
             Condition::All(parts) => (parts, false),
             Condition::Any(parts) => (parts, true),
         };

@@ -15,7 +15,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use ehri_kg_rdf::{GraphWriter, Name, Output, Sieve, conveyor};
 
-use crate::diagnostic::RunError;
+use crate::diagnostic::{MappingError, RunError};
+use crate::location::Location;
 use crate::options::Options;
 use crate::plan::{LevelId, Plan};
 use crate::read::{self, Input, Parser};
@@ -67,6 +68,10 @@ pub fn run(plan: &Plan, options: &Options, output: &mut dyn Output) -> Result<Re
         progress: Mutex::new(vec![Progress::default(); plan.levels.len()]),
         report: Mutex::new(Report::new(plan, is_read)),
     };
+    if run.inputs.iter().flatten().filter(|input| matches!(input, Input::File(Location::Stdin, _))).count() > 1 {
+        let cause = "two sources or queries read standard input, which can be read only once; save it to a file";
+        return Err(MappingError::plain(cause.into()).into());
+    }
     let folder = options.spill_folder.clone().unwrap_or_else(std::env::temp_dir);
     let mut budget = Budget { left: options.memory / 2, folder: &folder };
     let held = run.hold(&mut budget)?;

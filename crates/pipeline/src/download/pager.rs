@@ -92,7 +92,7 @@ impl<'a> Pager<'a> {
                 back = back.saturating_mul(2);
                 continue;
             }
-            page.repeats = self.seen.repeats(&page.items);
+            page.repeats = self.seen.repeats(&page.items, next.is_some_and(|next| next.overlaps));
             if page.repeats.len() < page.items.len() || page.next.is_none() {
                 self.seen.add(&page.items);
                 return Ok(page);
@@ -176,8 +176,10 @@ impl<'a> Pager<'a> {
             .ok_or_else(|| Fault::passing(format!("the cursor {following:?} is not an offset in base64")))?;
         let span =
             end.checked_sub(cursor.and_then(offset_of).unwrap_or(0)).filter(|&span| span > 0).ok_or_else(stuck)?;
-        // The offsets at the end of a short page are those of hidden items, which no page will show.
-        let overlap = if count < span { 0 } else { (span / 50).clamp(1, MAX_OVERLAP).min(span - 1) };
+        // A short page has hidden items, which may be at its end. With too many, no overlap could still advance.
+        let overlap = Some(span.saturating_sub(count) + (span / 50).clamp(1, MAX_OVERLAP))
+            .filter(|&overlap| overlap < span)
+            .unwrap_or(0);
         Ok(at_offset(end - overlap, overlap > 0))
     }
 }

@@ -1,47 +1,56 @@
 //! The items that are already stored, in their order.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::page::{Page, follow};
 
-/// An item's id or, when the query selects none, its whole content.
-pub type Identity = u128;
+/// Fingerprints of an item. Where the query selects no id, the content stands for it.
+#[derive(Clone, Copy)]
+pub struct Identity {
+    id: u128,
+    content: u128,
+}
 
 pub fn identities(page: &Page, id_path: &str) -> Vec<Identity> {
-    let identity = |item| twox_hash::XxHash3_128::oneshot(follow(item, id_path).unwrap_or(item).to_string().as_bytes());
-    page.items.iter().copied().map(identity).collect()
+    let hash = |value: ehri_kg_json::Value| twox_hash::XxHash3_128::oneshot(value.to_string().as_bytes());
+    page.items
+        .iter()
+        .map(|&item| Identity { id: hash(follow(item, id_path).unwrap_or(item)), content: hash(item) })
+        .collect()
 }
 
 #[derive(Default)]
 pub struct Seen {
-    /// Where each item came last.
-    ranks: HashMap<Identity, u64>,
+    /// Where each id came last.
+    ranks: HashMap<u128, u64>,
+    contents: HashSet<u128>,
     count: u64,
 }
 
 impl Seen {
     pub fn contains(&self, item: Identity) -> bool {
-        self.ranks.contains_key(&item)
+        self.ranks.contains_key(&item.id)
     }
 
-    /// The positions of items that are stored already. They come in their old order: an id out of
-    /// order belongs to a second item that shares it, which must be kept.
-    pub fn repeats(&self, items: &[Identity]) -> Vec<usize> {
+    /// The positions of items that are stored already. In an overlap they come in their old order, and may have
+    /// been edited. Anywhere else, a known id with new content is a second item that shares it, and must be kept.
+    pub fn repeats(&self, items: &[Identity], overlaps: bool) -> Vec<usize> {
         let mut last = None;
-        let is_repeat = |&at: &usize| match self.ranks.get(&items[at]) {
-            rank @ Some(_) if rank > last => {
+        let is_repeat = |&at: &usize| match self.ranks.get(&items[at].id) {
+            rank @ Some(_) if overlaps && rank > last => {
                 last = rank;
                 true
             }
-            _ => false,
+            _ => self.contents.contains(&items[at].content),
         };
         (0..items.len()).filter(is_repeat).collect()
     }
 
     pub fn add(&mut self, items: &[Identity]) {
-        for &item in items {
+        for item in items {
             self.count += 1;
-            self.ranks.insert(item, self.count);
+            self.ranks.insert(item.id, self.count);
+            self.contents.insert(item.content);
         }
     }
 }

@@ -136,6 +136,7 @@ impl Reader {
             library: library.transpose().map_err(|cause| (0, cause))?,
             batch,
             spare: Vec::new(),
+            above: Vec::new(),
         };
         plan.feeds[self.feed].tops.iter().try_for_each(|&top| walker.rows(top, None, &Item::Node(document.root())))
     }
@@ -187,13 +188,23 @@ struct Walker<'w, 'a> {
     library: Option<library::Tree<'w, 'a>>,
     batch: &'w mut Batch,
     spare: Vec<Vec<Item<'a>>>,
+    /// For each path that starts by going up, where it last came to and what it found there. Siblings share that.
+    above: Vec<(&'w Path, Node<'a, 'a>, Vec<Item<'a>>)>,
 }
 
-impl<'a> Walker<'_, 'a> {
-    fn select(&mut self, query: &Query, context: &Item<'a>, found: &mut Vec<Item<'a>>) -> Result<(), Failure> {
+impl<'w, 'a> Walker<'w, 'a> {
+    fn select(&mut self, query: &'w Query, context: &Item<'a>, found: &mut Vec<Item<'a>>) -> Result<(), Failure> {
         found.clear();
         match query {
-            Query::Plain(path) => path.select(context, self.namespaces, found),
+            Query::Plain(path) => {
+                let summit = path.summit(context);
+                let last = summit.and_then(|_| self.above.iter().position(|(known, ..)| std::ptr::eq(*known, path)));
+                match last.map(|at| self.above.swap_remove(at)) {
+                    Some((_, node, items)) if Some(node) == summit => *found = items,
+                    _ => path.select(context, self.namespaces, found),
+                }
+                self.above.extend(summit.map(|node| (path, node, found.clone())));
+            }
             Query::Library(number) => {
                 let offset =
                     if let Item::Node(node) | Item::Attribute(node, _) = context { node.range().start } else { 0 };

@@ -94,6 +94,17 @@ impl Path {
             .then_some(Self { is_absolute: relative.is_some(), steps })
     }
 
+    /// The node that a path's leading `/` or `..` steps come to, which alone decides what it finds.
+    #[inline]
+    pub(super) fn summit<'a>(&self, context: &Item<'a>) -> Option<Node<'a, 'a>> {
+        let ups = self.steps.iter().take_while(|step| **step == Step::Parent).count();
+        match context {
+            Item::Node(node) if self.is_absolute => Some(node.document().root()),
+            Item::Node(node) if ups > 0 => node.ancestors().nth(ups),
+            _ => None,
+        }
+    }
+
     /// Fills the empty `found`, in document order.
     pub(super) fn select<'a>(&self, context: &Item<'a>, namespaces: &Namespaces, found: &mut Vec<Item<'a>>) {
         found.push(match context {
