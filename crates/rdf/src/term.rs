@@ -198,8 +198,17 @@ impl<'a> Term<'a> {
     }
 }
 
+const NEEDS_ESCAPE: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 128 {
+        table[byte as usize] = needs_escape(byte);
+        byte += 1;
+    }
+    table
+};
+
 #[inline]
-fn needs_escape(byte: u8) -> bool {
+const fn needs_escape(byte: u8) -> bool {
     (byte < 0x20) | (byte == b'"') | (byte == b'\\') | (byte == 0x7F)
 }
 
@@ -208,7 +217,12 @@ fn needs_escape(byte: u8) -> bool {
 fn plain_run(bytes: &[u8]) -> usize {
     let is_plain = |lane: &&[u8; 16]| !lane.iter().fold(false, |any, &byte| any | needs_escape(byte));
     let skipped = 16 * bytes.as_chunks().0.iter().take_while(is_plain).count();
-    skipped + bytes[skipped..].iter().take_while(|&&byte| !needs_escape(byte)).count()
+    // Most values are short and need no escape, so the tail too is first tested as a whole.
+    let tail = &bytes[skipped..bytes.len().min(skipped + 16)];
+    if !tail.iter().fold(false, |any, &byte| any | NEEDS_ESCAPE[byte as usize]) {
+        return bytes.len();
+    }
+    skipped + tail.iter().take_while(|&&byte| !needs_escape(byte)).count()
 }
 
 #[inline]

@@ -152,7 +152,9 @@ impl<'a, 'c> Evaluator<'a, 'c> {
     pub fn evaluate(&mut self, node: &'a Node) -> Outcome {
         match node {
             Node::Field { level, field } => {
-                self.scene.rows[*level].field(self.cursor[*level], *field).for_each(|value| self.stack.push(value))
+                for value in self.scene.rows[*level].field(self.cursor[*level], *field) {
+                    self.stack.push(value);
+                }
             }
             Node::Text(text) => self.stack.push(text),
             _ => return self.compute(node),
