@@ -1,5 +1,6 @@
-//! How the common XSD datatypes spell their values.
+//! The built-in namespaces, and how the common XSD datatypes spell their values.
 
+pub const RDF: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
 pub const XSD: &str = "http://www.w3.org/2001/XMLSchema#";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

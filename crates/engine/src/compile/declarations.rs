@@ -12,8 +12,7 @@ use super::{Compiled, Log};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::location::Files;
 use crate::plan::{Language, Plan, Source};
-
-pub const RDF: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
+use crate::spelling::RDF;
 
 type Names<'a, T> = BTreeMap<&'a str, T>;
 type Query = (Language, Word);

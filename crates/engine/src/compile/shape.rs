@@ -5,11 +5,11 @@ use ehri_kg_rdf::iri::Stem;
 use ehri_kg_syntax::Span;
 use ehri_kg_syntax::ast::{self, Collection, Constant, Word};
 
-use super::declarations::RDF;
 use super::expression::{Branch, Values};
 use super::maker::{Form, Pattern, Test};
 use super::{Compiled, Compiler};
 use crate::plan::{Condition, Kind, LevelId, Maker, Namespace, Node, Plan, Statement, Step, Task};
+use crate::spelling::RDF;
 
 struct Shape {
     span: Span,

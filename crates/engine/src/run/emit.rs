@@ -12,9 +12,7 @@ use super::evaluate::{Evaluator, Outcome, fail};
 use crate::diagnostic::excerpt;
 use crate::plan::{Kind, Maker, Namespace, Statement, Task};
 use crate::report::Tally;
-use crate::spelling::{Spelling, XSD};
-
-const RDF: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
+use crate::spelling::{RDF, Spelling, XSD};
 
 /// The datatypes that are inferred, spelt with the mapping's prefixes.
 pub fn inferred_datatypes(prefixes: &[Prefix]) -> [Name; 3] {
