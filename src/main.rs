@@ -5,6 +5,7 @@ mod commands;
 mod drift;
 mod exit;
 mod exports;
+mod graph;
 mod messages;
 mod output;
 mod panics;

@@ -12,6 +12,7 @@ use crate::config::{ALL, Config, extra_folder, is_plain_name};
 use crate::extras::{Extras, STAGED};
 use crate::folder::store::{MARKERS, Store};
 use crate::folder::{self, Folder, is_signed};
+use crate::index::INDEXES;
 use crate::project::Project;
 use crate::publish::{MERGED, Publisher};
 use ehri_kg_io::Result;
@@ -87,6 +88,7 @@ impl Cleaning {
             merged.extend(recorded.filter(|name| is_plain_name(name) && !merged.contains(name)).collect::<Vec<_>>());
         }
         merged.iter().for_each(|name| cleaning.add_signed(folder.merged(name)));
+        cleaning.add_state(&folder.state().join(INDEXES), |_| true);
         names.iter().try_for_each(|entity| cleaning.add_entity(folder, entity, downloads))?;
         if entities.is_empty() {
             cleaning.add_extras(folder, config, downloads)?;

@@ -12,7 +12,7 @@
 //! | `publish` | Merges those files, and replaces the old graph |
 //!
 //! `folder` knows where each file is kept. Its ledgers record what a file was made from, so only what has changed is
-//! done again.
+//! done again. [`Index`] opens the finished graph for those who read it.
 
 mod clean;
 mod config;
@@ -22,6 +22,7 @@ mod download;
 mod execute;
 mod extras;
 mod folder;
+mod index;
 mod page;
 mod progress;
 mod project;
@@ -34,6 +35,7 @@ pub use clean::{Cleaning, Downloads};
 pub use convert::{Outcome, Row, Settings, Source, Summary, convert};
 pub use converted::{Converted, ConvertedEntity};
 pub use execute::BadRecords;
+pub use index::Index;
 pub use progress::Progress;
 pub use project::{Bundle, CONFIG_FILE, PageSchema, Project, SchemaLoader};
 pub use shrink::Shrinking;

@@ -19,18 +19,22 @@ fn iri<'a>(text: &'a str, prefixes: &'a [Prefix]) -> Iri<'a> {
     Iri::Made(text, Prefix::best_for(text, prefixes))
 }
 
-fn term<'a>(term: TermRef<'a>, prefixes: &'a [Prefix]) -> Result<Term<'a>, Unsupported> {
-    Ok(match term {
-        TermRef::NamedNode(node) => Term::Iri(iri(node.as_str(), prefixes)),
-        TermRef::BlankNode(node) => Term::Blank(node.as_str()),
-        TermRef::Literal(literal) if literal.language().is_none() => {
-            Term::typed(literal.value(), iri(literal.datatype().as_str(), prefixes))
-        }
-        TermRef::Literal(literal) if literal.datatype() == LANG_STRING => {
-            Term::Tagged(literal.value(), literal.language().unwrap_or_default())
-        }
-        other => return Err(Unsupported::Rdf12(other.into_owned())),
-    })
+impl<'a> Term<'a> {
+    /// Each IRI gets the one of `prefixes` that suits it best.
+    #[inline]
+    pub fn from_oxrdf(term: TermRef<'a>, prefixes: &'a [Prefix]) -> Result<Self, Unsupported> {
+        Ok(match term {
+            TermRef::NamedNode(node) => Self::Iri(iri(node.as_str(), prefixes)),
+            TermRef::BlankNode(node) => Self::Blank(node.as_str()),
+            TermRef::Literal(literal) if literal.language().is_none() => {
+                Self::typed(literal.value(), iri(literal.datatype().as_str(), prefixes))
+            }
+            TermRef::Literal(literal) if literal.datatype() == LANG_STRING => {
+                Self::Tagged(literal.value(), literal.language().unwrap_or_default())
+            }
+            other => return Err(Unsupported::Rdf12(other.into_owned())),
+        })
+    }
 }
 
 fn graph<'a>(name: GraphNameRef<'a>, prefixes: &'a [Prefix]) -> Result<Option<Iri<'a>>, Unsupported> {
@@ -44,13 +48,13 @@ fn graph<'a>(name: GraphNameRef<'a>, prefixes: &'a [Prefix]) -> Result<Option<Ir
 impl Block {
     /// Fails as [`Self::add_quad`] would.
     pub fn check_quad(quad: QuadRef) -> Result<(), Unsupported> {
-        graph(quad.graph_name, &[]).and(term(quad.object, &[])).map(drop)
+        graph(quad.graph_name, &[]).and(Term::from_oxrdf(quad.object, &[])).map(drop)
     }
 
     /// In Turtle, IRIs are written with these prefixes, which the caller must declare.
     pub fn add_quad(&mut self, quad: QuadRef, prefixes: &[Prefix]) -> Result<(), Unsupported> {
-        let (graph, object) = (graph(quad.graph_name, prefixes)?, term(quad.object, prefixes)?);
-        self.subject(term(quad.subject.into(), prefixes)?, graph);
+        let (graph, object) = (graph(quad.graph_name, prefixes)?, Term::from_oxrdf(quad.object, prefixes)?);
+        self.subject(Term::from_oxrdf(quad.subject.into(), prefixes)?, graph);
         self.triple(iri(quad.predicate.as_str(), prefixes), object);
         Ok(())
     }

@@ -70,6 +70,15 @@ impl<'a> RdfReader<'a> {
         prefixes.sort_by(|a, b| a.name().cmp(b.name()));
         prefixes
     }
+
+    /// One line of Turtle that sets the base and the prefixes as they are now.
+    pub(crate) fn directives(&self) -> String {
+        let mut directives: Vec<_> =
+            self.parser.prefixes().map(|(name, iri)| format!("@prefix {name}: <{iri}> . ")).collect();
+        directives.sort_unstable();
+        directives.extend(self.parser.base_iri().map(|iri| format!("@base <{iri}> . ")));
+        directives.concat()
+    }
 }
 
 impl Iterator for RdfReader<'_> {
@@ -127,7 +136,7 @@ pub fn read_triples_at(path: &Path, take: &mut dyn FnMut(Triple)) -> ehri_kg_io:
     read_triples(&name, &base_iri(&Location::Path(path.to_owned())), text, take)
 }
 
-fn cannot_read(what: &str, cause: impl std::fmt::Display) -> ehri_kg_io::Error {
+pub(crate) fn cannot_read(what: &str, cause: impl std::fmt::Display) -> ehri_kg_io::Error {
     ehri_kg_io::Error::Failed(format!("cannot read {what}: {cause}"))
 }
 

@@ -3,10 +3,9 @@
 use twox_hash::XxHash3_128;
 
 use crate::iri::is_plain_local;
-use crate::namespace::RDF;
+use crate::namespace::{RDF, RDF_TYPE};
 
 const XSD_STRING: &str = "http://www.w3.org/2001/XMLSchema#string";
-const RDF_TYPE: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type";
 
 /// A fingerprint is the sum of its parts' hashes, each times the odd number for its role.
 pub(crate) mod role {
@@ -171,8 +170,9 @@ impl<'a> Term<'a> {
         self.serialize(IriForm::Full, out);
     }
 
+    /// The term's fingerprint, in which the case of a language tag plays no part.
     #[inline(always)]
-    pub(crate) fn hash(self) -> u128 {
+    pub fn hash(self) -> u128 {
         let literal = |text, suffix: u128| hash(text).wrapping_mul(role::TEXT).wrapping_add(suffix);
         match self {
             Self::Iri(iri) => iri.hash(),

@@ -1,7 +1,7 @@
 //! Tells whether a file is still what it was, usually without reading it.
 
 use std::fs::{File, Metadata};
-use std::io;
+use std::io::{self, Seek};
 use std::path::Path;
 
 use ehri_kg_io::Checksum;
@@ -59,13 +59,23 @@ impl Fingerprint {
 
     /// For a fingerprint whose digest is a [`Checksum`]. A file that was only copied or touched gets a new stamp.
     pub fn verify(&mut self, path: &Path) -> bool {
-        if self.is_untouched(path) {
-            return true;
+        self.is_untouched(path) || File::open(path).is_ok_and(|file| self.verify_open(&file))
+    }
+
+    /// Like [`Self::verify`], for a file that is open at its start, and is left so.
+    pub fn verify_open(&mut self, file: &File) -> bool {
+        let Ok(now) = file.metadata().map(|metadata| stamp(&metadata)) else { return false };
+        let has_digest = || Self::of_open(file).is_ok_and(|found| found.digest == self.digest);
+        let is_same = now == self.stamp || now[0] == self.stamp[0] && has_digest();
+        if is_same {
+            self.stamp = now;
         }
-        let new_stamp = File::open(path).ok().and_then(|file| {
-            let stamp = stamp(&file.metadata().ok()?);
-            (stamp[0] == self.stamp[0] && Checksum::of_file(&file).ok()? == self.digest).then_some(stamp)
-        });
-        new_stamp.map(|stamp| self.stamp = stamp).is_some()
+        is_same
+    }
+
+    /// The [`Checksum`] of a file that is open at its start, and is left so.
+    pub fn of_open(mut file: &File) -> io::Result<Self> {
+        let (stamp, digest) = (stamp(&file.metadata()?), Checksum::of_file(file)?);
+        file.rewind().map(|()| Self { digest, stamp })
     }
 }

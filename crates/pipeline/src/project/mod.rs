@@ -161,6 +161,11 @@ impl Project {
         [ALL].into_iter().chain(self.config.merged.with_extras.as_deref())
     }
 
+    /// The names, without `.ttl`, of all merged files.
+    pub fn merged_names(&self) -> impl Iterator<Item = &str> {
+        self.config.entities.iter().map(|entity| entity.name.as_str()).chain(self.whole_graph_names())
+    }
+
     /// The entities with these names, or all for no names, in the order of the configuration.
     pub(crate) fn select(&self, names: &[String]) -> Result<Vec<&Entity>> {
         let all = &self.config.entities;

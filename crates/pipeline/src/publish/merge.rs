@@ -15,7 +15,7 @@ use ehri_kg_io::atomic::AtomicFile;
 use ehri_kg_io::{AtPath, Error, Result};
 
 /// Stands before the first extra. A file without extras ends where this would come.
-const EXTRAS_HEADING: &[u8] = b"\n# Extras\n";
+pub const EXTRAS_HEADING: &[u8] = b"\n# Extras\n";
 
 pub type Parts = Vec<(Part, Fingerprints)>;
 

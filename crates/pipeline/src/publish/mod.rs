@@ -26,7 +26,7 @@ pub struct Merged {
     /// Covers the parts, in order.
     pub key: String,
     #[serde(rename = "seal")]
-    fingerprint: Fingerprint,
+    pub fingerprint: Fingerprint,
     pub triples: u64,
 }
 

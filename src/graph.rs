@@ -1,0 +1,51 @@
+//! The options that say which graph a command reads: the folder's, or any RDF files.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::Args;
+use ehri_kg_engine::Options;
+use ehri_kg_graph::Graph;
+use ehri_kg_io::{Error, Guard};
+use ehri_kg_pipeline::Index;
+
+use crate::arguments::{Folder, parse_jobs};
+use crate::progress::Display;
+
+#[derive(Args)]
+pub struct GraphOption {
+    #[command(flatten)]
+    pub folder: Folder,
+    /// Read these RDF files as one graph, in place of the folder's
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "dir")]
+    pub data: Vec<PathBuf>,
+    /// Threads to index the graph with [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = parse_jobs)]
+    jobs: Option<NonZeroUsize>,
+}
+
+impl GraphOption {
+    pub fn threads(&self) -> usize {
+        self.jobs.unwrap_or_else(|| Options::default().threads).get()
+    }
+
+    pub fn open(&self) -> Result<Graph, Error> {
+        if !self.data.is_empty() {
+            return Graph::read(&self.data, self.threads());
+        }
+        crate::leave_nothing_when_interrupted();
+        let project = self.folder.project.open()?;
+        Ok(Index::open(&project, &self.folder.path(), self.threads(), &Display::default())?.graph)
+    }
+
+    /// Keeps an output from replacing the graph.
+    pub fn protect(&self, guard: &mut Guard) -> Result<(), Error> {
+        self.data.iter().for_each(|path| guard.protect_path("a data file", path));
+        if self.data.is_empty() {
+            for name in self.folder.project.open()?.merged_names() {
+                guard.protect_path("the graph", &self.folder.path().join(format!("{name}.ttl")));
+            }
+        }
+        Ok(())
+    }
+}
