@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use ehri_kg_engine::Options;
 use ehri_kg_graph::Graph;
-use ehri_kg_io::{Error, Guard};
+use ehri_kg_io::{Error, Guard, Location};
 use ehri_kg_pipeline::Index;
 
 use crate::arguments::{Folder, parse_jobs};
@@ -27,6 +27,17 @@ pub struct GraphOption {
 impl GraphOption {
     pub fn threads(&self) -> usize {
         self.jobs.unwrap_or_else(|| Options::default().threads).get()
+    }
+
+    /// `--data` takes every word after it, also one that was meant for the command itself. This gives that word back.
+    pub fn take_last_word(&mut self) -> Option<String> {
+        let is_spare = self.data.len() > 1;
+        self.data.pop_if(|last| is_spare && !last.is_file()).map(|word| word.to_string_lossy().into_owned())
+    }
+
+    /// What a relative IRI starts from: the same as in the first file.
+    pub fn base_iri(&self) -> Option<String> {
+        self.data.first().map(|path| ehri_kg_rdf::base_iri(&Location::Path(path.clone())))
     }
 
     pub fn open(&self) -> Result<Graph, Error> {

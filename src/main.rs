@@ -12,6 +12,8 @@ mod panics;
 mod progress;
 mod project;
 mod table;
+#[cfg(feature = "sparql")]
+mod terminal;
 mod web;
 
 mod bundles {

@@ -55,6 +55,10 @@ impl Output {
         Self { path: Some(path.to_owned()), compression }
     }
 
+    pub fn is_standard(&self) -> bool {
+        self.path.is_none()
+    }
+
     /// The extension before that of the compression, in lower case. Empty if there is none.
     pub fn extension(&self) -> String {
         let path = self.path.as_deref().unwrap_or(Path::new(""));
@@ -95,6 +99,15 @@ impl Output {
             Sink::File(file) => Ok(file.write_all(bytes)?),
             Sink::Stream(stream) => Ok(stream.write_all(bytes)?),
         })
+    }
+
+    /// Like [`Self::write`], for work that has errors of its own.
+    pub fn write_stream(&self, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<(), Error>) -> Result<(), Error> {
+        let mut failure = None;
+        let written = self.write(|sink, _| {
+            write(sink.into_stream()).map_err(|error| io::Error::other(failure.insert(error).to_string()).into())
+        });
+        failure.map_or(written, Err)
     }
 
     /// Replaces a regular file only when `write` succeeds, and gives `write` its folder. A device or pipe is written

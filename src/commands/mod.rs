@@ -7,6 +7,8 @@ mod export;
 mod init;
 mod link;
 mod map;
+#[cfg(feature = "sparql")]
+mod query;
 mod schema;
 mod split;
 mod status;
@@ -34,6 +36,9 @@ enum Command {
     Map(map::Map),
     /// Report every error in a mapping, or in the project's templates, without reading data
     Check(check::Check),
+    /// Ask the graph, or any RDF, a question in SPARQL
+    #[cfg(feature = "sparql")]
+    Query(query::Arguments),
     /// See what is in JSON, and catch drift from an expected schema
     #[command(subcommand)]
     Schema(schema::Command),
@@ -64,6 +69,8 @@ pub fn run() -> Result<(), Error> {
         Command::Convert(arguments) => convert::run(arguments),
         Command::Map(arguments) => map::run(arguments),
         Command::Check(arguments) => check::run(arguments),
+        #[cfg(feature = "sparql")]
+        Command::Query(arguments) => query::run(arguments),
         Command::Schema(command) => schema::run(command),
         Command::Split(arguments) => split::run(arguments),
         #[cfg(feature = "validate")]

@@ -195,7 +195,7 @@ fn escape(value: &str, text: &mut String) {
     text.push_str(&value[done..]);
 }
 
-fn is_xml_char(c: char) -> bool {
+pub fn is_xml_char(c: char) -> bool {
     !matches!(c, '\0'..='\x08' | '\x0B' | '\x0C' | '\x0E'..='\x1F' | '\u{FFFE}' | '\u{FFFF}')
 }
 

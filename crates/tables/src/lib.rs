@@ -33,7 +33,7 @@ pub use database::{read_database, read_sqlite};
 pub use error::Error;
 pub use natural_type::NaturalType;
 pub use sheet::{Cell, MergedCells, Sheet, SheetRow, SheetRows, Value};
-pub use sparql::{Graph, read_endpoint, read_page};
+pub use sparql::{RdfFiles, read_endpoint, read_json, read_page};
 pub use sparql_prologue::split_select;
 pub use workbook::Workbook;
 

@@ -6,7 +6,7 @@ use ehri_kg_fetch::Client;
 use ehri_kg_io::parallel::Flow;
 use ehri_kg_io::{Location, RunError, decode};
 use ehri_kg_rdf::{DEFAULT_BASE_IRI, base_iri};
-use ehri_kg_tables::{Graph, NaturalType, TypedRows};
+use ehri_kg_tables::{NaturalType, RdfFiles, TypedRows};
 
 use super::batcher::{Batcher, Sink, until_failure};
 use super::columns::Columns;
@@ -77,7 +77,7 @@ pub fn sparql(
             })
         });
     }
-    let mut graph = Graph::default();
+    let mut graph = RdfFiles::new(context.options.threads.get());
     for input in inputs {
         let base = if let Input::File(location, _) = input { base_iri(location) } else { DEFAULT_BASE_IRI.into() };
         let mut text = decode(input.open(client)?, context.options.encoding);

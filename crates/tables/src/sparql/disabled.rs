@@ -7,24 +7,31 @@ use ehri_kg_fetch::Client;
 use crate::{Credentials, Error, Rows};
 
 /// RDF files, which this build cannot query.
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Graph {}
+pub struct RdfFiles(());
 
-impl Graph {
+impl RdfFiles {
+    pub fn new(_: usize) -> Self {
+        Self(())
+    }
+
     /// Fails, naming the `sparql` feature.
     pub fn load(&mut self, _: &str, _: &str, _: &mut dyn Read) -> Result<(), Error> {
         Err(Error::missing_feature("sparql"))
     }
 
     /// Fails, naming the `sparql` feature.
-    pub fn select(&self, _: &str, _: &mut Rows) -> Result<(), Error> {
+    pub fn select(self, _: &str, _: &mut Rows) -> Result<(), Error> {
         Err(Error::missing_feature("sparql"))
     }
 }
 
 /// Fails, naming the `sparql` feature.
 pub fn read_endpoint(_: &str, _: &str, _: &Credentials, _: &Client, _: &mut Rows) -> Result<(), Error> {
+    Err(Error::missing_feature("sparql"))
+}
+
+/// Fails, naming the `sparql` feature.
+pub fn read_json(_: &str, _: &str, _: &Client) -> Result<Vec<u8>, Error> {
     Err(Error::missing_feature("sparql"))
 }
 

@@ -69,6 +69,13 @@ pub fn read_endpoint(
     Ok(())
 }
 
+/// Like [`read_endpoint`], and gives the result as the endpoint sent it.
+pub fn read_json(url: &str, query: &str, client: &Client) -> Result<Vec<u8>, Error> {
+    let request = request(url, query, &Credentials::default());
+    let attempt = || client.send(&request).and_then(|reply| whole_result(&reply).map(|_| reply.body));
+    client.retry(|_, _| {}, attempt).map_err(Error::new)
+}
+
 /// One attempt at one page of a result: the values of `variables` in each row, with IRIs whole. The
 /// endpoint's limit on rows may have shortened the page, so the caller must check that it gets them all.
 pub fn read_page(

@@ -5,9 +5,7 @@
 
 mod endpoint;
 mod graph;
-mod rewrite;
-mod store;
 mod terms;
 
-pub use endpoint::{read_endpoint, read_page};
-pub use graph::Graph;
+pub use endpoint::{read_endpoint, read_json, read_page};
+pub use graph::RdfFiles;

@@ -24,6 +24,11 @@ impl BlankLabels {
 
     pub fn label(&mut self, own_label: &str) -> String {
         let (number, _) = self.seen.insert_full(own_label.to_owned());
+        self.numbered(number)
+    }
+
+    /// For a blank node that already has a number of its own.
+    pub fn numbered(&self, number: usize) -> String {
         format!("b{:016x}n{number}", self.scope)
     }
 }

@@ -1,4 +1,4 @@
-use ehri_kg_tables::Graph;
+use ehri_kg_tables::RdfFiles;
 
 use crate::{assert_fails, first_lines, lines};
 
@@ -6,8 +6,8 @@ const BOXES: &str = r#"<z9> <name> "Letters"@en ; <shelf> 01 ; <in> [ <name> "At
     <1940a> <name> "Maps" ; <shelf> 1.10 ; <in> <urn:room:cellar> .
     <m#part> <name> "Deeds" ."#;
 
-fn graph(files: &[(&str, &str)]) -> Graph {
-    let mut graph = Graph::default();
+fn graph(files: &[(&str, &str)]) -> RdfFiles {
+    let mut graph = RdfFiles::new(2);
     for (name, text) in files {
         graph.load(name, "http://example.org/", &mut text.as_bytes()).unwrap();
     }
@@ -84,6 +84,6 @@ fn mistakes_are_errors() {
     let nested = |depth| format!("SELECT * {}{}", "{".repeat(depth), "}".repeat(depth));
     assert!(boxes(&nested(64)).is_ok());
     assert_fails(boxes(&nested(100_000)), "more than 64 deep");
-    let broken = lines(|_| Graph::default().load("a.ttl", "urn:a", &mut "\n<urn:a> .".as_bytes()));
+    let broken = lines(|_| RdfFiles::new(1).load("a.ttl", "urn:a", &mut "\n<urn:a> .".as_bytes()));
     assert_fails(broken, "line 2");
 }
