@@ -4,12 +4,14 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
+use ehri_kg_browse::{Browser, Settings};
 use ehri_kg_engine::Options;
 use ehri_kg_graph::Graph;
-use ehri_kg_io::{Error, Guard, Location};
-use ehri_kg_pipeline::Index;
+use ehri_kg_io::{Error, File, Guard, Location};
+use ehri_kg_pipeline::{CONFIG_FILE, Index, Project};
 
 use crate::arguments::{Folder, parse_jobs};
+use crate::bundles::PROJECT;
 use crate::progress::Display;
 
 #[derive(Args)]
@@ -59,4 +61,19 @@ impl GraphOption {
         }
         Ok(())
     }
+}
+
+/// Joins a graph to the project's settings for browsing it. `base` replaces theirs.
+///
+/// A project without such settings gets the built-in ones. Those name EHRI, so they are used only for a graph that
+/// has the base that they are for.
+pub fn browser(graph: Graph, project: &Project, base: Option<String>) -> Result<Browser, Error> {
+    let own = if project.is_built_in() { None } else { Settings::parse(&project.read(CONFIG_FILE)?)? };
+    let built_in = || {
+        let (_, text) = PROJECT.iter().find(|(name, _)| *name == CONFIG_FILE)?;
+        let settings = Settings::parse(&File::named(CONFIG_FILE, text)).ok()??;
+        (settings.base == Some(Browser::guess_base(&graph))).then_some(settings)
+    };
+    let settings = own.or_else(built_in).unwrap_or_default();
+    Browser::new(graph, settings, base)
 }

@@ -1,5 +1,6 @@
 //! The `ehri-kg` command.
 
+mod allocator;
 mod arguments;
 mod commands;
 mod drift;
@@ -11,8 +12,13 @@ mod output;
 mod panics;
 mod progress;
 mod project;
-mod table;
+#[cfg(feature = "serve")]
+mod published;
 #[cfg(feature = "sparql")]
+mod result_table;
+#[cfg(feature = "serve")]
+mod sample;
+mod table;
 mod terminal;
 mod web;
 
@@ -23,7 +29,7 @@ mod bundles {
 use std::process::ExitCode;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 /// The shell's status for a command that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
@@ -34,9 +40,11 @@ fn main() -> ExitCode {
 
 /// Makes Ctrl-C remove unfinished files. If no handler can be set, the next run removes what this one leaves.
 fn leave_nothing_when_interrupted() {
-    drop(ctrlc::set_handler(|| {
-        ehri_kg_io::atomic::abandon_unfinished_files();
-        messages::line("interrupted; running the same command again completes the work");
-        std::process::exit(INTERRUPTED);
-    }));
+    drop(ctrlc::set_handler(end_as_interrupted));
+}
+
+fn end_as_interrupted() {
+    ehri_kg_io::atomic::abandon_unfinished_files();
+    messages::line("interrupted; running the same command again completes the work");
+    std::process::exit(INTERRUPTED);
 }

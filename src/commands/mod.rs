@@ -10,6 +10,9 @@ mod map;
 #[cfg(feature = "sparql")]
 mod query;
 mod schema;
+#[cfg(feature = "serve")]
+mod serve;
+mod show;
 mod split;
 mod status;
 #[cfg(feature = "validate")]
@@ -39,6 +42,11 @@ enum Command {
     /// Ask the graph, or any RDF, a question in SPARQL
     #[cfg(feature = "sparql")]
     Query(query::Arguments),
+    /// Print one resource of the graph, and what points to it
+    Show(show::Show),
+    /// Publish the graph as web pages, linked data and a SPARQL endpoint
+    #[cfg(feature = "serve")]
+    Serve(serve::Serve),
     /// See what is in JSON, and catch drift from an expected schema
     #[command(subcommand)]
     Schema(schema::Command),
@@ -71,6 +79,9 @@ pub fn run() -> Result<(), Error> {
         Command::Check(arguments) => check::run(arguments),
         #[cfg(feature = "sparql")]
         Command::Query(arguments) => query::run(arguments),
+        Command::Show(arguments) => show::run(arguments),
+        #[cfg(feature = "serve")]
+        Command::Serve(arguments) => serve::run(arguments),
         Command::Schema(command) => schema::run(command),
         Command::Split(arguments) => split::run(arguments),
         #[cfg(feature = "validate")]

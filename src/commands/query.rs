@@ -13,7 +13,7 @@ use ehri_kg_sparql::{Cells, Form, Query, QueryResults, ResultFormat, write_graph
 
 use crate::graph::GraphOption;
 use crate::output::{ChosenBy, Content, Output};
-use crate::terminal;
+use crate::result_table;
 
 const CSV: ResultFormat = ResultFormat::Csv(Cells::ForSpreadsheets);
 /// Each with its name and its extensions.
@@ -120,7 +120,7 @@ fn write(
             write_graph(triples, format, graph.prefixes(), out)
         }
         (results, Presentation::Table(format)) => write_table(results, format, out),
-        (QueryResults::Solutions(solutions), _) => terminal::write_solutions(solutions, graph.prefixes(), out),
+        (QueryResults::Solutions(solutions), _) => result_table::write(solutions, graph.prefixes(), out),
         (results, _) => write_table(results, CSV, out),
     }
 }

@@ -65,6 +65,11 @@ impl AtomicFile {
         Ok(file)
     }
 
+    /// Where it is until it is committed, for a library that must open it by name.
+    pub fn unfinished_path(&self) -> &Path {
+        &self.part
+    }
+
     pub fn file(&mut self) -> &mut File {
         &mut self.file
     }

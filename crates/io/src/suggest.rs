@@ -1,4 +1,4 @@
-//! Parts of messages: what the user may have meant, and a short quotation of their data.
+//! Parts of messages: what the user may have meant, a short quotation of their data, and numbers.
 
 /// The candidate that is most like `name`, if one is close.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -29,4 +29,9 @@ pub fn suggest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 pub fn excerpt(text: &str) -> String {
     let start = &text[..text.floor_char_boundary(60)];
     format!("{start:?}{}", if start.len() < text.len() { "…" } else { "" })
+}
+
+/// Such as `1,200`.
+pub fn with_commas(number: usize) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", with_commas(number / 1000), number % 1000) }
 }

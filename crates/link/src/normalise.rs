@@ -1,70 +1,13 @@
 //! What is left of a label, or of a date, when the ways of writing it are taken away.
 
 use twox_hash::XxHash3_128;
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
 
 /// The same for labels that differ only in case, accents, spacing and punctuation.
 pub type Key = u128;
 
-/// Marks that writers add or leave out. Others, such as Indic vowel signs and Japanese voicing, make another word.
-fn is_optional_mark(c: char) -> bool {
-    matches!(c, '\u{300}'..='\u{36F}' | '\u{1AB0}'..='\u{1AFF}' | '\u{1DC0}'..='\u{1DFF}' | '\u{20D0}'..='\u{20FF}')
-        || matches!(c, '\u{591}'..='\u{5C7}' | '\u{64B}'..='\u{65F}' | '\u{670}' | '\u{FE00}'..='\u{FE2F}')
-            && is_combining_mark(c)
-        // A soft hyphen, joiners, the Arabic stretch, and the apostrophes of transliteration.
-        || matches!(c, '\u{AD}' | '\u{200C}' | '\u{200D}' | '\u{640}' | '\u{2B9}'..='\u{2BF}')
-}
-
-/// Letters that Unicode does not take apart.
-fn plain_letters(c: char) -> Option<&'static str> {
-    Some(match c {
-        'ß' => "ss",
-        'æ' => "ae",
-        'œ' => "oe",
-        'þ' => "th",
-        'ø' => "o",
-        'ł' => "l",
-        'đ' | 'ð' => "d",
-        'ħ' => "h",
-        'ı' => "i",
-        'ς' => "σ",
-        _ => return None,
-    })
-}
-
-/// Replaces `words` with those of `text`: in lower case, without accents, and with one space between them.
+/// Replaces `words` with those of `text`, which may have HTML's entities.
 pub fn normalise(text: &str, words: &mut String) {
-    words.clear();
-    let text = html_escape::decode_html_entities(text);
-    if text.is_ascii() {
-        push_words(text.bytes().map(|byte| byte.to_ascii_lowercase().into()), words);
-    } else {
-        let letters = text.chars().filter(|c| !matches!(c, '™' | '℠')).nfkd().flat_map(char::to_lowercase);
-        push_words(letters, words);
-    }
-    words.truncate(words.trim_end().len());
-}
-
-fn push_words(letters: impl Iterator<Item = char>, words: &mut String) {
-    let mut letters = letters.peekable();
-    while let Some(c) = letters.next() {
-        let is_in_word = !words.is_empty() && !words.ends_with(' ');
-        match c {
-            'a'..='z' | '0'..='9' => words.push(c),
-            // C, C++ and C# are three things.
-            '+' | '#' if is_in_word && letters.peek().is_none_or(|next| !next.is_alphanumeric()) => words.push(c),
-            // Й is a letter of its own.
-            '\u{306}' if words.ends_with('и') => words.push(c),
-            _ if is_optional_mark(c) => {}
-            _ if c.is_alphanumeric() || !c.is_ascii() && is_combining_mark(c) => match plain_letters(c) {
-                Some(plain) => words.push_str(plain),
-                None => words.push(c),
-            },
-            _ if is_in_word => words.push(' '),
-            _ => {}
-        }
-    }
+    ehri_kg_words::fold(&html_escape::decode_html_entities(text), words);
 }
 
 /// Spaces count only between digits, where they tell 1.1 from 11.

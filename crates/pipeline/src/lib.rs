@@ -35,7 +35,7 @@ pub use clean::{Cleaning, Downloads};
 pub use convert::{Outcome, Row, Settings, Source, Summary, convert};
 pub use converted::{Converted, ConvertedEntity};
 pub use execute::BadRecords;
-pub use index::Index;
+pub use index::{Derived, Index, Stamps};
 pub use progress::Progress;
 pub use project::{Bundle, CONFIG_FILE, PageSchema, Project, SchemaLoader};
 pub use shrink::Shrinking;

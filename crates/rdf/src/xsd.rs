@@ -84,6 +84,10 @@ impl XsdType {
             || matches!(self, Duration | YearMonthDuration | DayTimeDuration)
     }
 
+    pub fn is_number(self) -> bool {
+        self != Self::Boolean && !self.is_temporal()
+    }
+
     /// Only a canonical number is taken for one: `01234` is a postal code, and `+43` starts a phone number.
     pub fn infer(text: &str) -> Option<Self> {
         let (whole, fraction) = text.split_once('.').map_or((text, None), |(whole, fraction)| (whole, Some(fraction)));

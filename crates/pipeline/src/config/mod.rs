@@ -24,6 +24,11 @@ pub const EXTRAS: &str = "extras";
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
+    /// `show` and `serve` read these two for themselves.
+    #[serde(rename = "base")]
+    _base: Option<String>,
+    #[serde(rename = "browse")]
+    _browse: Option<serde::de::IgnoredAny>,
     /// Only entities with a GraphQL query need one.
     pub portal: Option<Portal>,
     #[serde(default)]

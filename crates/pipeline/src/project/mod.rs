@@ -111,6 +111,10 @@ impl Project {
         name == Path::new(BUILT_IN) && !is_project(name)
     }
 
+    pub fn is_built_in(&self) -> bool {
+        self.folder().is_none()
+    }
+
     /// `None` for the built-in project.
     pub(crate) fn folder(&self) -> Option<&Path> {
         if let Storage::Folder(folder) = &self.storage { Some(folder) } else { None }
