@@ -16,6 +16,8 @@ mod guard;
 mod harvest_oai_pmh;
 mod harvest_rest;
 mod hierarchies;
+#[cfg(feature = "sparql")]
+mod index;
 mod language;
 mod limits;
 mod link;
@@ -29,10 +31,14 @@ mod output;
 mod passwords;
 mod project;
 mod properties;
+#[cfg(feature = "sparql")]
+mod query;
 #[cfg(all(feature = "sparql", feature = "validate"))]
 mod reading_rdf;
 mod refresh;
 mod schema;
+#[cfg(feature = "serve")]
+mod serve;
 mod skipping;
 mod sources;
 mod split;

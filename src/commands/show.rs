@@ -85,11 +85,11 @@ impl<W: Write> Printer<'_, W> {
     /// The name by which it can be shown or queried, after its label if that says more.
     fn link(&self, Link { node, label }: &Link) -> String {
         let name = terminal::term(self.browser.graph.term(*node), &self.browser.prefixes);
-        if self.browser.graph.text(*node).ends_with(&*label.text) { name } else { format!("{}  {name}", label.text) }
+        if self.browser.graph.text(*node) == label.text { name } else { format!("{}  {name}", label.text) }
     }
 
     fn text(&mut self, Text { text, language }: &Text, indent: usize) -> io::Result<()> {
-        let tagged = language.map_or_else(|| text.to_string(), |language| format!("{text} @{language}"));
+        let tagged = language.map_or_else(|| text.to_string(), |language| format!("{} @{language}", text.trim_end()));
         tagged.lines().try_for_each(|line| self.line(line, indent))
     }
 

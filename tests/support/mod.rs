@@ -3,6 +3,8 @@
 pub mod depot;
 pub mod mapping;
 pub mod portal;
+#[cfg(feature = "serve")]
+pub mod server;
 pub mod site;
 
 use std::collections::BTreeSet;
@@ -73,6 +75,11 @@ impl Sandbox {
 
     pub fn run(&self, line: &str) -> Run {
         Run::of(&mut self.command(line))
+    }
+
+    /// Like [`Self::run`], with one more argument that may have spaces.
+    pub fn run_with(&self, line: &str, last: &str) -> Run {
+        Run::of(self.command(line).arg(last))
     }
 
     pub fn run_with_input(&self, line: &str, input: &str) -> Run {

@@ -8,6 +8,8 @@ use crate::{Browser, Languages, Position, Text};
 const MOST_VALUES: usize = 25;
 /// How many of the resources that point here by one property are shown.
 const MOST_SUBJECTS: usize = 10;
+/// In bytes.
+const LONGEST_GLANCE: usize = 160;
 const DEEPEST_IN_PLACE: usize = 3;
 /// Further dependent nodes are shown as links.
 const MOST_IN_PLACE: usize = 200;
@@ -74,15 +76,23 @@ impl Browser {
         }
     }
 
+    fn is_own_part(&self, part: Id, owner: Id) -> bool {
+        self.is_dependent(part, owner) && self.graph.matching([Some(owner), None, Some(part)]).next().is_some()
+    }
+
     pub fn describe(&self, node: Id, languages: &Languages) -> Description<'_> {
         let link = |node| self.link(node, languages);
-        let incoming = by_property(self.graph.incoming(node)).map(|(property, pairs)| Fact {
-            node,
-            property: link(property),
-            direction: Direction::Incoming,
-            values: pairs.iter().take(MOST_SUBJECTS).map(|pair| Value::Link(link(pair[1]))).collect(),
-            total: pairs.len(),
-        });
+        // The dependent nodes, which often point back, are on the page already.
+        let is_own =
+            |pairs: &[[Id; 2]]| pairs.len() <= MOST_VALUES && pairs.iter().all(|pair| self.is_own_part(pair[1], node));
+        let incoming =
+            by_property(self.graph.incoming(node)).filter(|(_, pairs)| !is_own(pairs)).map(|(property, pairs)| Fact {
+                node,
+                property: link(property),
+                direction: Direction::Incoming,
+                values: pairs.iter().take(MOST_SUBJECTS).map(|pair| Value::Link(link(pair[1]))).collect(),
+                total: pairs.len(),
+            });
         Description {
             node,
             label: self.label(node, languages),
@@ -128,10 +138,10 @@ impl<'g> Describer<'g, '_> {
                 total: pairs.len(),
             });
         }
-        let summaries = &browser.summaries;
-        facts.sort_by_key(|fact| {
-            summaries.iter().position(|summary| *summary == fact.property.node).unwrap_or(summaries.len())
-        });
+        // The main description comes first, then what can be read at a glance, and then the other prose.
+        let summary = browser.summaries.iter().find(|summary| facts.iter().any(|fact| fact.property.node == **summary));
+        let is_long = |value: &Value| matches!(value, Value::Literal(Text { text, .. }) if text.len() > LONGEST_GLANCE);
+        facts.sort_by_key(|fact| (Some(&fact.property.node) != summary, fact.values.iter().any(is_long)));
         facts
     }
 

@@ -22,7 +22,7 @@ pub struct Settings {
     pub prefixes: BTreeMap<String, String>,
     /// The properties that name a resource.
     pub labels: Vec<String>,
-    /// The properties that describe it, which come first on its page.
+    /// The properties that describe it. The first that it has comes first on its page.
     pub summaries: Vec<String>,
     /// Paths from a resource to the one above it. The first that leads anywhere counts.
     pub parents: Vec<String>,

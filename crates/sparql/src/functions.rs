@@ -50,18 +50,17 @@ impl LastLiteral {
                 _ => None,
             })
             .with_custom_function(SORT_CLASS.into_owned(), |arguments| match arguments {
-                [Term::Literal(literal)] => Some(Literal::from(sort_class(literal)).into()),
+                [Term::Literal(literal)] => Some(Literal::from(sort_class(literal)?.to_string()).into()),
                 _ => None,
             })
     }
 }
 
-/// Numbers come first, then each kind of date and time, and last all that is compared as text.
-fn sort_class(literal: &Literal) -> u32 {
-    match XsdType::of(literal.datatype().as_str()).filter(|datatype| datatype.accepts(literal.value())) {
-        Some(XsdType::Double) if literal.value() == "NaN" => u32::MAX,
-        Some(datatype) if datatype.is_temporal() || datatype == XsdType::Boolean => 1 + datatype as u32,
-        Some(_) => 0,
-        None => u32::MAX,
+/// `None` for all that is compared as text, which comes first. Then come numbers, and then each kind of date and time.
+fn sort_class(literal: &Literal) -> Option<char> {
+    match XsdType::of(literal.datatype().as_str()).filter(|datatype| datatype.accepts(literal.value()))? {
+        XsdType::Double if literal.value() == "NaN" => Some('1'),
+        datatype if datatype.is_number() => Some('0'),
+        datatype => Some(char::from(b'A' + datatype as u8)),
     }
 }

@@ -26,6 +26,7 @@
 
 mod algebra;
 mod dataset;
+mod first_rows;
 mod functions;
 mod id_join;
 mod normalise;

@@ -14,6 +14,7 @@ use spargebra::term::{GroundTerm, NamedNodePattern};
 use crate::STACK_BYTES;
 use crate::algebra::{Part, parts_of_triple};
 use crate::dataset::{Dataset, blank_node_iri};
+use crate::first_rows::drop_late_rows;
 use crate::functions::LastLiteral;
 use crate::normalise::normalise;
 use crate::plan::{DefaultGraph, plan};
@@ -134,7 +135,7 @@ impl Query {
                 return Err(Error::usage("the query cannot call a SERVICE here"));
             }
             let dataset = query.plan(graph);
-            let mut evaluator = dataset.last_literal.evaluator();
+            let mut evaluator = drop_late_rows(parts(&mut query.algebra).0, dataset.last_literal.evaluator());
             if let Some(service) = query.service {
                 evaluator = evaluator.with_default_service_handler(Services(service));
             }

@@ -161,10 +161,41 @@ fn literals_of_all_kinds_can_be_sorted_together() {
     let objects: Vec<_> = (0..600).map(|at| format!("{0}{1}{0}", ["", "'"][at % 2], random.u32(..2000))).collect();
     let graph = index(&format!(":a :p {} .", objects.join(", ")));
     let sorted = answer(&graph, &parse("SELECT ?o { ?s ?p ?o } ORDER BY ?o"));
-    let (numbers, texts) = sorted.split_at(sorted.partition_point(|term| term.contains("integer")));
+    let (texts, numbers) = sorted.split_at(sorted.partition_point(|term| !term.contains("integer")));
     let value = |term: &String| term.split('"').nth(1).unwrap().to_owned();
     assert!(numbers.len() > 200 && numbers.iter().map(|term| value(term).parse::<u32>().unwrap()).is_sorted());
     assert!(texts.len() > 200 && texts.iter().map(value).is_sorted());
+}
+
+#[test]
+fn a_limit_gives_a_part_of_the_whole_order() {
+    let mut random = Rng::with_seed(3);
+    let object = |random: &mut Rng| {
+        let forms = [
+            ":n{}",
+            "'{}'",
+            "'{}'@en",
+            "{}",
+            "-{}",
+            "{}.5",
+            "_:b{}",
+            "'19{}'^^<http://www.w3.org/2001/XMLSchema#gYear>",
+        ];
+        forms[random.usize(..forms.len())].replace("{}", &random.u8(10..40).to_string())
+    };
+    let graph =
+        index(&(0..300).map(|at| format!(":s{at} :p {} ; :q {} .", object(&mut random), at % 3)).collect::<String>());
+    for order in ["?o ?s", "DESC(?o) ?s", "DESC(STR(?o)) ?o ?s"] {
+        let query = format!("SELECT ?s ?o {{ ?s :p ?o ; :q ?n FILTER (?n > 0) }} ORDER BY {order}");
+        let whole = answer(&graph, &parse(&query));
+        for _ in 0..40 {
+            let (offset, limit) = (random.usize(..150), random.usize(..50));
+            assert_eq!(
+                answer(&graph, &parse(&format!("{query} OFFSET {offset} LIMIT {limit}"))),
+                whole[offset..][..limit]
+            );
+        }
+    }
 }
 
 #[test]

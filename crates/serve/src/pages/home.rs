@@ -85,7 +85,7 @@ fn maps<'a>(site: &'a Site, languages: &Languages) -> Vec<Map<'a>> {
     let [close, whole] =
         [OUTLIERS, 0.0].map(|left_out| View::around(&points, left_out, 1.6, settings.tiles.as_deref()));
     let close = Some(close).filter(|close| close.width * WORTH_CLOSER_MAP < whole.width);
-    let name = class.map(|class| format!("{}: ", site.browser.label(class, languages).text)).unwrap_or_default();
+    let name = class.map(|class| format!("{} · ", site.browser.label(class, languages).text)).unwrap_or_default();
     let map = |view: View| {
         let marker = |&(node, point): &(Id, [f64; 2])| Marker {
             point,
@@ -93,8 +93,8 @@ fn maps<'a>(site: &'a Site, languages: &Languages) -> Vec<Map<'a>> {
         };
         let markers: Vec<_> = shown.iter().filter(|(_, point)| view.contains(*point)).map(marker).collect();
         let share =
-            if markers.len() == all.len() { "all".into() } else { format!("{} of", with_commas(markers.len())) };
-        let caption = format!("{name}{share} the {} that have a position", with_commas(all.len()));
+            if markers.len() == all.len() { "all".into() } else { format!("{} of the", with_commas(markers.len())) };
+        let caption = format!("{name}{share} {} with a position", with_commas(all.len()));
         let marker_size = if markers.len() < 100 { 0.009 } else { 0.0045 };
         Map { view, markers, marker_size, caption, credit: settings.tiles_credit.as_deref() }
     };

@@ -62,6 +62,11 @@ impl<'a> Literal<'a> {
         Self { text }
     }
 
+    /// The page itself is in English, so that needs no mark.
+    fn foreign_language(&self) -> Option<&str> {
+        self.text.language.filter(|language| *language != "en")
+    }
+
     fn paragraphs(&self) -> Vec<String> {
         let lines: Vec<_> = self.text.text.lines().map(str::trim_end).collect();
         lines.split(|line| line.is_empty()).filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n")).collect()

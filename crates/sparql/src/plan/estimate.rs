@@ -10,7 +10,7 @@ use crate::algebra::{Variables, variable_of, variables_of};
 const ROWS_OF_PATH_FROM_NODE: f64 = 10.0;
 const ROWS_OF_SERVICE: f64 = 1000.0;
 const ROWS_PER_GROUP: f64 = 10.0;
-const SHARE_THAT_PASSES_FILTER: f64 = 0.5;
+pub const SHARE_THAT_PASSES_FILTER: f64 = 0.5;
 
 /// The ids of the constants. One that the graph lacks gets a number that matches nothing.
 pub fn constants(graph: &Graph, triple: &TriplePattern) -> Pattern {

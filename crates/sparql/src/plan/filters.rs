@@ -12,9 +12,9 @@ use crate::id_join::StepKind;
 
 impl Planner<'_> {
     /// The members of the join, and what is left to test after it.
-    pub(super) fn apply_filter(&self, rows: Box<GraphPattern>, test: Expression) -> (Vec<Member>, Option<Expression>) {
+    pub(super) fn apply_filter(&self, rows: GraphPattern, test: Expression) -> (Vec<Member>, Vec<Expression>) {
         let bound = always_bound(&rows);
-        let (mut members, mut left) = (members_of(*rows), Vec::new());
+        let (mut members, mut left) = (members_of(rows), Vec::new());
         let has_triples = matches!(members[0], Member::Triple(..));
         let in_triples: Variables = members
             .iter()
@@ -38,7 +38,7 @@ impl Planner<'_> {
             }
             left.push(test);
         }
-        (members, left.into_iter().reduce(|one, other| Expression::And(one.into(), other.into())))
+        (members, left)
     }
 
     /// The triple of `NOT EXISTS { … }`, if it shares one variable with the query, and that one is always bound.

@@ -7,6 +7,7 @@ use oxrdf::Variable;
 use spargebra::term::{TermPattern, TriplePattern};
 
 use super::estimate::constants;
+use super::order::Estimate;
 use super::{Counting, Member, Planner};
 use crate::algebra::variables_of;
 use crate::dataset::join_iri;
@@ -21,7 +22,11 @@ type Ends = [Option<Variable>; VISIBLE];
 
 impl Planner<'_> {
     /// Each member that is left, with the positions of those that it stands for.
-    pub(super) fn fuse(&mut self, ordered: Vec<(Member, f64)>, counting: &mut Counting) -> Vec<(Range<usize>, Member)> {
+    pub(super) fn fuse(
+        &mut self,
+        ordered: Vec<(Member, Estimate)>,
+        counting: &mut Counting,
+    ) -> Vec<(Range<usize>, Member)> {
         let counted = matches!(counting, Counting::Allowed).then(|| self.run_to_count(&ordered)).flatten();
         let (mut fused, mut start) = (Vec::new(), 0);
         while start < ordered.len() {
@@ -57,13 +62,16 @@ impl Planner<'_> {
         !self.is_in_named_graph && is_plain(&triple.subject) && is_plain(&triple.object)
     }
 
-    /// `None` unless all are triple patterns.
-    fn run<'m>(&self, members: &'m [(Member, f64)]) -> Option<Run<'m>> {
-        let triple = |(member, _): &'m (Member, f64)| match member {
+    /// `None` unless all are triple patterns. A test is made after a whole run, so a run also does not go past a place
+    /// where the test would have fewer rows.
+    fn run<'m>(&self, members: &'m [(Member, Estimate)]) -> Option<Run<'m>> {
+        let triple = |(member, _): &'m (Member, Estimate)| match member {
             Member::Triple(triple, kind) if self.can_fuse(triple) => Some((triple, *kind)),
             _ => None,
         };
-        members.iter().map(triple).collect()
+        let (_, at_end) = members.last()?;
+        let puts_off_test = members.iter().any(|(_, after)| after.tests > 0 && after.rows < at_end.rows);
+        if puts_off_test { None } else { members.iter().map(triple).collect() }
     }
 
     /// The variables of a run that the rest of the query uses, and those that it does not.
@@ -75,21 +83,22 @@ impl Planner<'_> {
     }
 
     /// The run with the most rows of which the query needs one variable at most, and that variable.
-    fn run_to_count(&self, members: &[(Member, f64)]) -> Option<(Range<usize>, Option<Variable>)> {
+    fn run_to_count(&self, members: &[(Member, Estimate)]) -> Option<(Range<usize>, Option<Variable>)> {
         let ranges = (0..members.len())
             .flat_map(|start| (start + 1..=members.len().min(start + LONGEST_RUN)).map(move |end| start..end));
         let countable = ranges.filter_map(|range| {
             let (mut visible, hidden) = self.visible_and_hidden(&self.run(&members[range.clone()])?);
             (visible.len() <= 1 && !hidden.is_empty()).then(|| (range, visible.pop()))
         });
-        let most_rows = |range: &Range<usize>| members[range.clone()].iter().map(|(_, rows)| *rows).fold(0.0, f64::max);
+        let most_rows =
+            |range: &Range<usize>| members[range.clone()].iter().map(|(_, after)| after.rows).fold(0.0, f64::max);
         countable.max_by(|(one, _), (other, _)| {
             most_rows(one).total_cmp(&most_rows(other)).then(one.len().cmp(&other.len()))
         })
     }
 
     /// How many of the first members become one, and the pattern that stands for them unless the first stays as it is.
-    fn longest_join(&mut self, members: &[(Member, f64)]) -> (usize, Option<TriplePattern>) {
+    fn longest_join(&mut self, members: &[(Member, Estimate)]) -> (usize, Option<TriplePattern>) {
         for length in (1..=members.len().min(LONGEST_RUN)).rev() {
             if let Some(run) = self.run(&members[..length])
                 && !matches!(run[..], [(_, StepKind::Match)])

@@ -119,13 +119,15 @@ impl Planner<'_> {
             Bgp { patterns } if patterns.is_empty() => {}
             Bgp { .. } | Join { .. } => {
                 let members = members_of(mem::take(pattern));
-                *pattern = self.join(members, bound, counting);
+                *pattern = self.join(members, &[], bound, counting);
             }
             Filter { expr, inner } => {
                 let after = bound | &always_bound(inner);
-                let (members, test) = self.apply_filter(mem::take(inner), expr.clone());
-                *pattern = self.join(members, bound, counting);
-                if let Some(mut expr) = test {
+                let (members, mut tests) = self.apply_filter(mem::take(&mut **inner), expr.clone());
+                let tested: Vec<_> = tests.iter_mut().map(|test| Part::Expression(test).variables()).collect();
+                *pattern = self.join(members, &tested, bound, counting);
+                if let Some(mut expr) = tests.into_iter().reduce(|one, other| Expression::And(one.into(), other.into()))
+                {
                     self.expression(&mut expr, &after);
                     *pattern = Filter { expr, inner: Box::new(mem::take(pattern)) };
                 }
@@ -230,12 +232,18 @@ impl Planner<'_> {
         GraphPattern::Lateral { left: left.into(), right: optional.into() }
     }
 
-    fn join(&mut self, mut members: Vec<Member>, bound: &Variables, counting: &mut Counting) -> GraphPattern {
+    fn join(
+        &mut self,
+        mut members: Vec<Member>,
+        tests: &[Variables],
+        bound: &Variables,
+        counting: &mut Counting,
+    ) -> GraphPattern {
         if let [Member::Looped(only) | Member::Hashed(only)] = &mut members[..] {
             self.pattern(only, bound, counting);
             return mem::take(only);
         }
-        let ordered = order::order(members, bound, self);
+        let ordered = order::order(members, tests, bound, self);
         let (mut so_far, mut chain) = (bound.clone(), None::<GraphPattern>);
         let always_bound: Vec<_> = ordered.iter().map(|(member, _)| member.always_bound()).collect();
         for (members, link) in self.fuse(ordered, counting) {
