@@ -151,11 +151,6 @@ impl Browser {
         self.labels.contains(&property) || self.other_names.contains(&property)
     }
 
-    /// The literals that name `node`, in any language.
-    pub fn names_of(&self, node: Id) -> impl Iterator<Item = Id> {
-        self.labels.iter().chain(&self.other_names).flat_map(move |property| self.graph.objects(node, *property))
-    }
-
     /// Whether it is of a class that is shown where it is used, as a date is.
     pub fn is_shown_in_place(&self, node: Id) -> bool {
         self.in_place.iter().any(|class| self.graph.contains([node, self.rdf_type, *class]))

@@ -12,7 +12,7 @@ use rusqlite::{Connection, params};
 
 use crate::documents::{contents, ranked_resources};
 use crate::failure;
-use crate::search::{Facets, class_token, group_token, language_token};
+use crate::search::{Facets, class_token, group_token, language_token, name_token};
 use crate::words::for_each_word;
 
 const RESOURCES_PER_JOB: usize = 500;
@@ -35,6 +35,8 @@ const SCHEMA: &str = "
 struct Words {
     names: String,
     text: String,
+    /// A token for each whole name.
+    name_tokens: String,
 }
 
 struct Resource<'g> {
@@ -72,7 +74,11 @@ fn read(browser: &Browser, id: Id) -> Resource<'_> {
         let language = browser.language(literal.id).and_then(|tag| tag.split('-').next()).unwrap_or_default();
         let words = by_language.entry(language).or_default();
         let column = if literal.is_name { &mut words.names } else { &mut words.text };
+        let start = column.len();
         for_each_word(browser.graph.text(literal.id), |word, _| column.extend([word, " "]));
+        if literal.is_name {
+            words.name_tokens.extend([&name_token(&column[start..]), " "]);
+        }
         column.push_str(GAP);
     }
     // An identifier or a personal name belongs to the description in each language.
@@ -80,8 +86,9 @@ fn read(browser: &Browser, id: Id) -> Resource<'_> {
         && let Some(untagged) = by_language.remove("")
     {
         for words in by_language.values_mut() {
-            words.names += &untagged.names;
-            words.text += &untagged.text;
+            words.names.push_str(&untagged.names);
+            words.text.push_str(&untagged.text);
+            words.name_tokens.push_str(&untagged.name_tokens);
         }
     }
     Resource { id, group: browser.group(id), by_language }
@@ -103,12 +110,17 @@ fn insert(
             let _ = write!(tokens, " {}", class_token(class));
             *facets.classes.entry(class).or_default() += 1;
         }
-        for (language, Words { names, text }) in by_language {
+        for (language, Words { names, text, name_tokens }) in by_language {
             if !language.is_empty() {
                 *facets.languages.entry((*language).into()).or_default() += 1;
             }
             *documents += 1;
-            add_words.execute(params![*documents, names, text, format!("{tokens} {}", language_token(language))])?;
+            add_words.execute(params![
+                *documents,
+                names,
+                text,
+                format!("{name_tokens}{tokens} {}", language_token(language))
+            ])?;
             add_resource.execute(params![*documents, id])?;
         }
     }

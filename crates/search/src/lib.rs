@@ -5,7 +5,8 @@
 //! so case and accents are ignored in every script.
 //!
 //! Scoring every hit of a common word would take too long. So the documents are stored in the order of their rank,
-//! and a search reads only its first hits: those in names, then the words as a phrase, then the words anywhere.
+//! and a search reads only its first hits: a name that is the query, then names that have its words, then other text that
+//! has them. In both, the words in a row come before the words apart.
 
 mod build;
 mod documents;
@@ -15,7 +16,7 @@ mod words;
 
 pub use build::build;
 pub use excerpt::Excerpt;
-pub use search::{Facets, Filter, MOST_HITS, Search};
+pub use search::{Facets, Filter, Search};
 pub use words::Phrases;
 
 fn failure(error: rusqlite::Error) -> ehri_kg_io::Error {

@@ -5,17 +5,12 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ehri_kg_browse::Browser;
 use ehri_kg_graph::Id;
-use ehri_kg_io::{Error, Result, lock};
+use ehri_kg_io::{Checksum, Error, Result, lock};
 use rusqlite::{Connection, OpenFlags};
 use serde::{Deserialize, Serialize};
 
-use crate::words::for_each_word;
 use crate::{Phrases, failure};
-
-/// A search gives at most this many hits, and one more to show that there are others.
-pub const MOST_HITS: usize = 1000;
 
 /// What a search can be narrowed by, each with the number of resources that have it.
 #[derive(Default, Serialize, Deserialize)]
@@ -32,6 +27,11 @@ pub(crate) fn class_token(class: Id) -> String {
 
 pub(crate) fn group_token(group: Id) -> String {
     format!("§g{group}")
+}
+
+/// Stands for a whole name. `words` has a space after each word.
+pub(crate) fn name_token(words: &str) -> String {
+    format!("§n{:.12}", Checksum::of(words.as_bytes()))
 }
 
 pub(crate) fn language_token(language: &str) -> String {
@@ -68,8 +68,8 @@ impl Search {
         })
     }
 
-    /// The best hit first.
-    pub fn find(&self, browser: &Browser, phrases: &Phrases, filter: &Filter) -> Result<Vec<Id>> {
+    /// The best hits, of which the first is the very best.
+    pub fn find(&self, phrases: &Phrases, filter: &Filter, most: usize) -> Result<Vec<Id>> {
         if phrases.is_empty() {
             return Ok(Vec::new());
         }
@@ -77,7 +77,9 @@ impl Search {
         let tokens = [class.map(class_token), group.map(group_token), language.as_deref().map(language_token)];
         let narrowing: String = tokens.into_iter().flatten().map(|token| format!(" AND \"{token}\"")).collect();
         let (each, together) = (phrases.each_in_fts5(), phrases.together_in_fts5());
-        let mut tiers = vec![format!("names : ({together})"), format!("names : ({each})"), together, each];
+        let whole_name =
+            format!("\"{}\"", name_token(&phrases.words().flat_map(|word| [word, " "]).collect::<String>()));
+        let mut tiers = vec![whole_name, format!("names : ({together})"), format!("names : ({each})"), together, each];
         tiers.dedup();
 
         let free = self.connections.iter().find_map(|connection| connection.try_lock().ok());
@@ -85,11 +87,8 @@ impl Search {
             lock(&self.connections[self.next.fetch_add(1, Ordering::Relaxed) % self.connections.len()])
         });
         let (mut hits, mut seen) = (Vec::new(), HashSet::new());
-        for (number, tier) in tiers.iter().enumerate() {
-            add_hits(&connection, &format!("({tier}){narrowing}"), &mut hits, &mut seen).map_err(failure)?;
-            if number == 0 {
-                hits.sort_by_cached_key(|hit| !is_called(browser, *hit, phrases));
-            }
+        for tier in tiers {
+            add_hits(&connection, &format!("({tier}){narrowing}"), most, &mut hits, &mut seen).map_err(failure)?;
         }
         Ok(hits)
     }
@@ -98,6 +97,7 @@ impl Search {
 fn add_hits(
     connection: &Connection,
     matching: &str,
+    most: usize,
     hits: &mut Vec<Id>,
     seen: &mut HashSet<Id>,
 ) -> rusqlite::Result<()> {
@@ -106,23 +106,10 @@ fn add_hits(
          WHERE documents MATCH ? ORDER BY documents.rowid",
     )?;
     let mut rows = statement.query([matching])?;
-    while hits.len() <= MOST_HITS
+    while hits.len() < most
         && let Some(row) = rows.next()?
     {
         hits.extend(Some(row.get::<_, Id>(0)?).filter(|hit| seen.insert(*hit)));
     }
     Ok(())
-}
-
-/// Whether one of the resource's own names is the query and no more.
-fn is_called(browser: &Browser, resource: Id, phrases: &Phrases) -> bool {
-    /// Folding makes a text shorter by less than this factor.
-    const MOST_SHRINKING: usize = 4;
-    let length: usize = phrases.words().map(|word| word.len() + 1).sum();
-    let names = browser.names_of(resource).map(|name| browser.graph.text(name));
-    names.filter(|name| name.len() <= MOST_SHRINKING * length).any(|name| {
-        let (mut wanted, mut is_same) = (phrases.words(), true);
-        for_each_word(name, |word, _| is_same &= wanted.next() == Some(word));
-        is_same && wanted.next().is_none()
-    })
 }

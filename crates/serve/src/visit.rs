@@ -54,6 +54,11 @@ impl Visit {
         self.parameters(name).next()
     }
 
+    /// Which page of a list is asked for, from 1.
+    pub fn page(&self) -> usize {
+        self.parameter("page").and_then(|page| page.parse().ok()).unwrap_or(1).max(1)
+    }
+
     /// This address, with `name` set to `value`.
     pub fn address_with(&self, name: &str, value: &str) -> String {
         let others = self.parameters.iter().filter(|(given, value)| given != name && !value.is_empty());

@@ -125,7 +125,7 @@ impl Pager {
     /// A page past the last is the last.
     pub fn new(visit: &Visit, items: usize, per_page: usize) -> Self {
         let pages = items.div_ceil(per_page).max(1);
-        let page = visit.parameter("page").and_then(|page| page.parse().ok()).unwrap_or(1).clamp(1, pages);
+        let page = visit.page().min(pages);
         let address = |page: usize| (1..=pages).contains(&page).then(|| visit.address_with("page", &page.to_string()));
         Self {
             page,

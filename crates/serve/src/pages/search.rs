@@ -6,13 +6,16 @@ use axum::response::Response;
 use ehri_kg_browse::{Languages, Link, Text};
 use ehri_kg_graph::Id;
 use ehri_kg_io::with_commas;
-use ehri_kg_search::{Excerpt, Filter, MOST_HITS, Phrases};
+use ehri_kg_search::{Excerpt, Filter, Phrases};
 
 use super::parts::{Anchor, Pager, counted, language_name};
 use crate::site::Site;
 use crate::visit::Visit;
 
 const PER_PAGE: usize = 20;
+/// Hits are found this many at a time, and so are counted only as far as the pages that the visitor is near.
+const COUNTED: usize = 200;
+const MOST_HITS: usize = 2000;
 const MOST_OPTIONS: usize = 300;
 
 /// A list by which the search is narrowed.
@@ -57,17 +60,18 @@ fn page(visit: &Visit) -> Response {
         ["class", "group"].map(|name| visit.parameter(name).map(|name| browser.find(name).unwrap_or(Id::MAX)));
     let language = visit.parameter("language").map(str::to_ascii_lowercase);
     let languages = visit.languages().after(language.as_deref());
-    let mut found = match site.search.find(browser, &phrases, &Filter { class, group, language }) {
+    let most = (visit.page().min(MOST_HITS) * PER_PAGE + 1).next_multiple_of(COUNTED).min(MOST_HITS);
+    let mut found = match site.search.find(&phrases, &Filter { class, group, language }, most + 1) {
         Ok(found) => found,
         Err(error) => return visit.refuse(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string()),
     };
     let summary = match found.len() {
         _ if phrases.is_empty() => "Type one or more words. Put words in quotation marks to find them together, or end one with * to find all that start so.".into(),
         0 => "Nothing has all of these words. Try fewer words, or end a word with * to find all that start so.".into(),
-        count @ ..=MOST_HITS => counted(count, "result"),
-        _ => format!("More than {} results. Add a word, or narrow the search.", with_commas(MOST_HITS)),
+        count if count <= most => counted(count, "result"),
+        _ => format!("More than {} results. Add a word, or narrow the search.", with_commas(most)),
     };
-    found.truncate(MOST_HITS);
+    found.truncate(most);
     let pager = Pager::new(visit, found.len(), PER_PAGE);
     let labels: Vec<_> =
         found[pager.items.clone()].iter().map(|&node| (node, browser.label(node, &languages))).collect();
