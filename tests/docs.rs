@@ -100,3 +100,9 @@ fn the_page_on_xpath_gives_its_graph() {
 fn the_guide_to_finding_aids_works() {
     assert_eq!(run_examples("docs/guides/map-finding-aids.md"), 3);
 }
+
+#[cfg(feature = "sparql")]
+#[test]
+fn the_page_on_querying_prints_what_it_shows() {
+    assert_eq!(run_examples("docs/querying.md"), 3);
+}
