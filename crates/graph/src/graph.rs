@@ -183,6 +183,14 @@ impl Part<'_> {
         self.bits.iter().all(|word| *word == 0)
     }
 
+    /// The predicate of each of its triples. The time this takes depends on the part, and hardly on the graph.
+    pub fn predicates(&self) -> impl Iterator<Item = Id> {
+        let words = self.bits.iter().zip(self.graph.triples.spo.pairs.chunks(64)).filter(|(word, _)| **word != 0);
+        words.flat_map(|(word, pairs)| {
+            pairs.iter().enumerate().filter(move |(at, _)| word >> at & 1 == 1).map(|(_, [predicate, _])| *predicate)
+        })
+    }
+
     /// In the order of their subjects.
     pub fn triples(&self) -> impl Iterator<Item = [Id; 3]> {
         let all = self.graph.matching([None; 3]).enumerate();
