@@ -37,7 +37,8 @@ mod results;
 mod syntax_error;
 mod tokens;
 
-pub use query::{Form, Query, Service};
+pub use algebra::Part;
+pub use query::{Form, Query, Service, ground_term};
 pub use results::{Cells, ResultFormat, failure, write_graph, write_table};
 pub use spareval::{QueryResults, QuerySolution, QuerySolutionIter, QueryTripleIter};
 pub use spargebra;

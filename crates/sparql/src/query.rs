@@ -115,11 +115,7 @@ impl Query {
         if self.form() == Form::Ask {
             each = GraphPattern::Slice { inner: each.into(), start: 0, length: Some(1) };
         }
-        let ground = |term| match term {
-            Term::BlankNode(node) => Some(blank_node_iri(&node).into()),
-            term => GroundTerm::try_from(term).ok(),
-        };
-        let bindings = rows.into_iter().map(|row| row.into_iter().map(ground).collect()).collect();
+        let bindings = rows.into_iter().map(|row| row.into_iter().map(ground_term).collect()).collect();
         let values = GraphPattern::Values { variables: variables.to_vec(), bindings };
         let inner = GraphPattern::Lateral { left: values.into(), right: each.into() }.into();
         let pattern = GraphPattern::Project { inner, variables: selected };
@@ -162,6 +158,14 @@ impl Query {
             default_graphs,
             last_literal: LastLiteral::default(),
         }
+    }
+}
+
+/// A term as a cell of `VALUES`, which in this crate can also hold a blank node.
+pub fn ground_term(term: Term) -> Option<GroundTerm> {
+    match term {
+        Term::BlankNode(node) => Some(blank_node_iri(&node).into()),
+        term => GroundTerm::try_from(term).ok(),
     }
 }
 
