@@ -38,7 +38,7 @@ class Page(HTMLParser):
 
 def report(binary: Path, folder: Path) -> Page:
     subprocess.run([binary, "convert", "--all", "--sample"], cwd=folder, capture_output=True, check=True)
-    with (folder / "kg" / "holdings" / "holdings_1.ttl").open("a", encoding="utf-8") as holdings:
+    with (folder / "kg" / "holdings.ttl").open("a", encoding="utf-8") as holdings:
         holdings.write(PLANTED)
     subprocess.run([binary, "validate", "--all"], cwd=folder, capture_output=True, check=False)
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
@@ -55,6 +55,8 @@ def main() -> int:
     links = [value for name, value in page.attributes if name == "href"]
     checks = {
         "the verdict is shown": "The graph has 2 violations at 2 nodes." in page.texts,
+        "the source is shown": "Source: the graph in kg, built from the sample" in page.texts,
+        "properties with no shape are named": "skos:prefLabel" in page.texts,
         "violations are grouped by cause": "rico:name is missing" in page.texts,
         "classes and their fields are shown": {"ehri:RecordSet", "rico:title", "100.0%"} <= set(page.texts),
         "a part links to its record, and nothing else is a link": links

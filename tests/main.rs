@@ -47,6 +47,8 @@ mod support;
 mod tables;
 #[cfg(feature = "validate")]
 mod validate;
+#[cfg(feature = "validate")]
+mod validate_project;
 mod values;
 #[cfg(feature = "excel")]
 mod workbooks;

@@ -1,4 +1,4 @@
-//! `ehri-kg validate`, on the sample and on other people's shapes.
+//! `ehri-kg validate` on other people's shapes and data.
 
 use std::collections::BTreeSet;
 
@@ -6,25 +6,12 @@ use oxrdfio::RdfFormat;
 
 use crate::support::{Run, Sandbox, parse};
 
-const SH: &str = "http://www.w3.org/ns/shacl#";
+pub const SH: &str = "http://www.w3.org/ns/shacl#";
 const PREFIXES: &str = "PREFIX : <http://example.org/>\nPREFIX sh: <http://www.w3.org/ns/shacl#>
 PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>\nPREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>\n";
-const GRAPH: &str = "http://lod.ehri-project-test.eu/";
-
-fn sample() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.run("convert --all --sample").succeeds();
-    sandbox
-}
-
-/// Adds `turtle` to an entity's first page.
-fn plant(sandbox: &Sandbox, entity: &str, turtle: &str) {
-    let page = format!("kg/{entity}/{entity}_1.ttl");
-    sandbox.write(&page, format!("{}\nBASE <{GRAPH}>\n{turtle}\n", sandbox.read(&page)));
-}
 
 /// The values of one property in a SHACL report.
-fn reported(sandbox: &Sandbox, file: &str, property: &str) -> BTreeSet<String> {
+pub fn reported(sandbox: &Sandbox, file: &str, property: &str) -> BTreeSet<String> {
     let quads = parse(&sandbox.read(file), RdfFormat::Turtle).into_iter();
     quads
         .filter(|quad| quad.predicate.as_str() == format!("{SH}{property}"))
@@ -47,100 +34,6 @@ fn shex(schema: &str, map: &str, data: &str) -> (Sandbox, Run) {
 
 fn only_bad_fails((sandbox, run): (Sandbox, Run)) -> bool {
     run.status == Some(1) && reported(&sandbox, "r.ttl", "focusNode") == ["<http://example.org/bad>".into()].into()
-}
-
-#[test]
-fn the_sample_conforms_in_both_languages() {
-    let sandbox = sample();
-    let run = sandbox.run("validate --all").succeeds();
-    assert_eq!(run.stdout.matches("SHACL: conforms; ShEx: conforms").count(), 9, "{run:?}");
-    assert_eq!(run.stderr, "");
-    assert!(sandbox.read("kg/validationResults.txt").contains("holdings_1.ttl: "));
-    assert!(reported(&sandbox, "kg/validationResults.ttl", "conforms").first().unwrap().starts_with("\"true\""));
-}
-
-#[test]
-fn both_languages_catch_each_kind_of_fault() {
-    let unit = |more: &str| {
-        format!(
-            "a ehri:RecordSet ; rico:identifier '1' ; rico:hasOrHadHolder <institutions/a> ; rico:title 'T'@en ; {more}"
-        )
-    };
-    let place = |latitude: &str| format!("a rico:Coordinates ; rico:latitude {latitude} ; rico:longitude 4.5");
-    let faults = [
-        ("MinCount", "holdings", "a ehri:RecordSet ; rico:identifier '1' ; rico:title 'T'@en".into()),
-        ("MaxCount", "holdings", unit("rico:hasOrHadHolder <institutions/b>")),
-        ("NodeKind", "holdings", unit("<http://www.w3.org/2000/01/rdf-schema#seeAlso> 'www.example.org'")),
-        ("Datatype", "holdings", unit("ehri:notes 'no tag'")),
-        ("MinLength", "holdings", unit("rico:title ''@de")),
-        ("In", "holdings", unit("rico:hasRecordSetType <shelf>")),
-        ("Pattern", "holdings", unit("rico:isOrWasIncludedIn <institutions/a>")),
-        ("Pattern", "holdings", "a rico:Date ; rico:normalizedDateValue 'spring'".into()),
-        ("Datatype", "institutions", place("'north'^^<http://www.w3.org/2001/XMLSchema#decimal>")),
-        ("MaxInclusive", "institutions", place("90.5")),
-        ("MinInclusive", "institutions", place("-90.5")),
-        (
-            "LanguageIn",
-            "countries",
-            "a ehri:Country ; rico:name 'Pays'@fr ; owl:sameAs <http://dbpedia.org/resource/X>".into(),
-        ),
-        ("Pattern", "links", "rico:hasCreator <units/a>".into()),
-    ];
-    let sandbox = sample();
-    for (component, entity, fault) in faults {
-        let page = format!("kg/{entity}/{entity}_1.ttl");
-        let before = sandbox.read(&page);
-        sandbox.write(&page, before.lines().filter(|line| line.contains("refix ")).collect::<Vec<_>>().join("\n"));
-        plant(&sandbox, entity, &format!("<faulty> {fault} . <units/sound> {} .", unit("")));
-        for language in ["shex", "shacl"] {
-            sandbox.run(&format!("validate --entity {entity} --only {language}")).ends(1, &["does not conform"]);
-            let nodes = reported(&sandbox, "kg/validationResults.ttl", "focusNode");
-            assert_eq!(nodes, [format!("<{GRAPH}faulty>")].into(), "{language}: {fault}");
-        }
-        let components = reported(&sandbox, "kg/validationResults.ttl", "sourceConstraintComponent");
-        assert!(components.contains(&format!("<{SH}{component}ConstraintComponent>")), "{fault}: {components:?}");
-        sandbox.write(&page, before);
-    }
-}
-
-#[test]
-fn only_changed_pages_and_shapes_are_checked_again() {
-    let sandbox = sample();
-    sandbox.run("init").succeeds();
-    let unchanged =
-        |status| sandbox.run("validate --entity countries links").ends(status, &[]).stdout.matches("unchanged").count();
-    assert_eq!([unchanged(0), unchanged(0)], [0, 2]);
-    plant(&sandbox, "links", "<units/a> rico:hasCreator 'nobody' .");
-    assert_eq!([unchanged(1), unchanged(1)], [1, 2]);
-    sandbox.write("shapes/countries.shex", sandbox.read("shapes/countries.shex").replacen("@en", "@fr", 1));
-    let run = sandbox.run("validate --entity countries").ends(1, &[]);
-    assert!(run.stdout.contains("SHACL: conforms; ShEx: ") && run.stdout.contains("(ShEx): rico:name"), "{run:?}");
-}
-
-#[test]
-fn the_page_counts_a_node_once_however_many_pages_it_is_on() {
-    let sandbox = sample();
-    let turtle = "<a> a <Shelf> ; <depth> 1 . <b> a <Shelf> . <a> rico:hasCreator 'nobody' .";
-    plant(&sandbox, "links", turtle);
-    sandbox.write("kg/links/links_2.ttl", sandbox.read("kg/links/links_1.ttl"));
-    let run = sandbox.run("validate --entity links").ends(1, &["links is not up to date"]);
-    assert!(run.stdout.contains("SHACL: 2 violations at 1 node"), "{run:?}");
-    let page = sandbox.read("kg/validationResults.html");
-    assert!(page.contains(&format!("<b>2</b> &lt;{GRAPH}Shelf&gt;")) && page.contains(">50.0%<"), "{page}");
-}
-
-#[test]
-fn a_run_with_no_verdict_has_status_2_and_leaves_the_reports() {
-    Sandbox::new().run("validate --all").ends(2, &["ehri-kg convert"]);
-    let sandbox = sample();
-    sandbox.run("validate --entity links").succeeds();
-    let report = sandbox.read("kg/validationResults.txt");
-    sandbox.run("validate --entity lniks").ends(2, &["did you mean `links`"]);
-    plant(&sandbox, "links", "<a> <b> .");
-    sandbox.run("validate --entity links").ends(2, &["links_1.ttl", "line"]);
-    assert_eq!(sandbox.read("kg/validationResults.txt"), report);
-    sandbox.run("validate --shapes a.shex --data kg/links.ttl").ends(2, &["--shape-map"]);
-    sandbox.run("validate --shapes a.ttl --data kg/links.ttl --report kg/links.ttl").ends(2, &["would replace"]);
 }
 
 #[test]
@@ -192,7 +85,11 @@ fn each_core_constraint_tells_good_from_bad() {
 #[test]
 fn a_shacl_constraint_that_cannot_be_checked_is_an_error() {
     let cases = [
-        ("sh:sparql [ sh:select 'SELECT $this {}' ]", "not part of SHACL Core"),
+        ("sh:target [ a sh:SPARQLTarget ]", "not part of SHACL Core"),
+        ("sh:property [ sh:path :p ; sh:value 1 ]", "sh:value in :S is not a property of shapes"),
+        ("sh:node :T . :T sh:clas :C", "sh:clas in :T"),
+        ("sh:nodeKind sh:IRI . :T sh:targetclass :C", "sh:targetclass in :T"),
+        ("sh:property [ sh:path :p ; sh:not :S ]", ":S depends on itself"),
         ("sh:property [ sh:path :p ; sh:mincount 1 ]", "sh:mincount in :S"),
         ("sh:property [ sh:path :p ; sh:minCount 'one' ]", "a whole number"),
         ("sh:property [ sh:minCount 1 ]", "sh:path"),
@@ -201,7 +98,7 @@ fn a_shacl_constraint_that_cannot_be_checked_is_an_error() {
         ("sh:nodeKind sh:Iri", "a kind of node"),
         ("sh:datatype xsd:string, xsd:integer", "more than one value"),
         ("sh:pattern '(?=a)'", "s.ttl"),
-        ("<http://www.w3.org/2002/07/owl#imports> :more", "not followed"),
+        ("<http://www.w3.org/2002/07/owl#imports> <more.ttl>", "more.ttl"),
     ];
     for (constraint, words) in cases {
         let (sandbox, run) = shacl(&format!(":S sh:targetNode :a ; {constraint} ."), ":a :p 1 .");
@@ -222,7 +119,6 @@ fn shapes_that_reach_no_node_give_no_verdict() {
         (shacl(":S sh:targetClass :C .", ""), &["the data has no triples"]),
         (shacl(":S sh:targetSubjectsOf :p .", data), &["sh:targetSubjectsOf <http://example.org/p>"]),
         (shacl(":S sh:targetNode :b ; sh:nodeKind sh:IRI .", data), &["sh:targetNode <http://example.org/b>"]),
-        (shacl(":S sh:targetNode :a ; sh:deactivated true .", data), &["deactivated"]),
         (shex(":S {}", "{FOCUS a :C}@:S", data), &["ShEx shapes in s.shex", "{FOCUS a <http://example.org/C>}", found]),
         (shex(":S {}", "{_ :p FOCUS}@:S", ""), &["the data has no triples"]),
         (shex(":S { :p . ? }", ":b@:S", data), &["the node <http://example.org/b>"]),
@@ -230,25 +126,10 @@ fn shapes_that_reach_no_node_give_no_verdict() {
         let run = run.ends(2, words).ends(2, &["d.ttl: ", "apply to no node"]);
         assert!(run.stdout.is_empty() && !sandbox.path("r.ttl").exists(), "{run:?}");
     }
+    shacl(":S sh:targetNode :a ; sh:deactivated true .", data).1.ends(0, &["deactivated, so nothing was checked"]);
     shacl(":S sh:targetClass :C . :T sh:targetNode :a ; sh:deactivated false .", data).1.succeeds();
     shacl(":S sh:targetNode :b ; sh:property [ sh:path :p ; sh:minCount 1 ] .", data).1.ends(1, &[]);
     shex(":S { :p . }", ":b@:S", data).1.ends(1, &[]);
-}
-
-#[test]
-fn an_entity_needs_a_node_on_one_of_its_pages() {
-    let sandbox = sample();
-    sandbox.write("kg/links/links_2.ttl", "<urn:a> a <urn:Other> .");
-    sandbox.run("validate --entity countries links").succeeds();
-    let report = sandbox.read("kg/validationResults.txt");
-    sandbox.write("kg/links/links_1.ttl", "");
-    // The second run finds the pages unchanged.
-    for _ in 0..2 {
-        sandbox
-            .run("validate --entity countries links")
-            .ends(2, &["links: the SHACL", "links: the ShEx", "<urn:Other>"]);
-    }
-    assert_eq!(sandbox.read("kg/validationResults.txt"), report);
 }
 
 #[test]
@@ -287,6 +168,14 @@ fn shex_is_read_as_others_write_it() {
     for (schema, map) in schemas.into_iter().flat_map(|schema| maps.map(|map| (schema, map))) {
         assert!(only_bad_fails(shex(schema, map, data)), "{schema} with {map}");
     }
+    let json = r#"{"@context": "http://www.w3.org/ns/shex.jsonld", "type": "Schema", "shapes": [{"type": "ShapeDecl",
+        "id": "urn:S", "shapeExpr": {"type": "Shape", "expression": {"type": "TripleConstraint",
+        "predicate": "http://example.org/id_1", "valueExpr": {"type": "NodeConstraint", "mininclusive": 1}}}}]}"#;
+    let map = "{FOCUS a <http://example.org/B>}@<urn:S>";
+    let sandbox = Sandbox::with(&[("s.json", json), ("m.map", map), ("d.ttl", &format!("{PREFIXES}{data}"))]);
+    let run = sandbox.run("validate --shapes s.json --shape-map m.map --data d.ttl --report r.ttl");
+    assert!(only_bad_fails((sandbox, run)));
+    assert!(only_bad_fails(shex("_:T { :id_1 [1] } :S @_:T", "{FOCUS a :B}@:S", data)));
     assert!(only_bad_fails(shex("start = @:T :T { :id_1 [1] }", "{FOCUS a :B}@START", data)));
 }
 
@@ -301,6 +190,18 @@ fn each_shex_facet_tells_good_from_bad() {
         ("TOTALDIGITS 2", "1.5", "123"),
         ("[ @en~ ]", "'a'@en-GB", "'a'@de"),
         ("[ <http://example.org/>~ - :b ]", ":a", ":b"),
+        ("FRACTIONDIGITS 1", "1.50", "1.25"),
+        ("MININCLUSIVE 0.1 MAXEXCLUSIVE 1e1", "0.1", "10"),
+        ("NONLITERAL", "[]", "1"),
+        ("BNODE", "[]", ":a"),
+        ("/^A\\/b$/i", "'a/B'", "'ab'"),
+        ("[ 1e1 true 1.50 'a'@en-GB ] *", "1e1, true, 1.50, 'a'@en-gb", "1.5"),
+        ("[ '1944-06-06T00:00:00Z'^^xsd:dateTime ]", "'1944-06-06T00:00:00Z'^^xsd:dateTime", "1"),
+        ("[ @~ - @de ]", "'a'@de-AT", "'a'"),
+        ("[ @en~ - @en-GB~ ]", "'a'@en-US", "'a'@en-GB-oed"),
+        ("[ 'a'~ - 'ab'~ ]", "'ac'", "'abc'"),
+        ("[ . - :b ]", ":a", ":b"),
+        ("( @:S OR [ 1 ] ) AND NOT [ 2 ]", "1", "2"),
         ("IRI {2}", ":a, :b", ":a"),
     ];
     let wrong = cases.iter().filter(|(facet, good, bad)| {
@@ -315,7 +216,7 @@ fn each_shex_facet_tells_good_from_bad() {
 }
 
 #[test]
-fn a_fault_is_found_in_any_batch_of_a_recursive_shape() {
+fn a_fault_is_found_wherever_a_recursive_shape_starts() {
     let tree: String = (1..700).map(|at| format!(":n{at} :p :n{} . ", at / 2)).collect();
     let data = format!(":bad :p :n1, :n2 . {tree}");
     assert!(only_bad_fails(shex(":S { :p @:S ? }", "{FOCUS :p _}@:S", &data)));
@@ -326,12 +227,17 @@ fn a_fault_is_found_in_any_batch_of_a_recursive_shape() {
 fn a_shex_constraint_that_cannot_be_checked_is_an_error() {
     let deep = format!(":S {}{}", "{ :p ".repeat(5000), "}".repeat(5000));
     let cases = [
-        ("IMPORT <more.shex> :S {}", ":a@:S", "IMPORT"),
+        ("IMPORT <more.shex> :S {}", ":a@:S", "more.shex"),
         (":S { :p . %:js{ return false %} }", ":a@:S", "semantic action"),
         (":S EXTERNAL", ":a@:S", "EXTERNAL"),
         (":S { :p NOT /(?=a)/ }", ":a@:S", "s.shex"),
         (":S { :p @:Missing }", ":a@:S", "Missing"),
         (":S { :p NOT @:S }", ":a@:S", "s.shex"),
+        (":S EXTRA :p { :p @:S }", ":a@:S", "depends on itself"),
+        (":S EXTENDS @:T {} :T EXTENDS @:S {}", ":a@:S", "extends itself"),
+        (":S EXTENDS @:T { :p . } :T {} AND { :p . }", ":a@:S", "EXTENDS cannot be checked"),
+        (":S { $:e ( :p . ; &:e ) }", ":a@:S", "includes itself"),
+        (":S {} :S { :p . }", ":a@:S", "more than once"),
         (":S { :p", ":a@:S", "s.shex"),
         (":S {}", ":a@:T", "has no shape"),
         (":S {}", "", "m.map"),
@@ -355,28 +261,163 @@ fn several_data_files_are_one_graph_with_their_own_blank_nodes() {
 }
 
 #[test]
-fn the_languages_agree_on_randomly_damaged_records() {
-    let (sandbox, mut random) = (sample(), fastrand::Rng::with_seed(6));
-    for entity in ["countries", "institutions", "holdings", "people", "cb", "terms", "ghettos", "camps", "links"] {
-        let page = format!("kg/{entity}/{entity}_1.ttl");
-        let quads = parse(&sandbox.read(&page), RdfFormat::Turtle);
-        let lines = quads.iter().enumerate().map(|(at, quad)| match random.u8(..5) {
-            _ if at == 1 => format!("{} {} 1 .\n", quad.subject, quad.predicate),
-            0 => String::new(),
-            1 => format!(
-                "{quad} .\n{} {} {} .\n",
-                quad.subject,
-                quad.predicate,
-                quads[random.usize(..quads.len())].object
-            ),
-            _ => format!("{quad} .\n"),
-        });
-        sandbox.write(&page, lines.collect::<String>());
+fn a_chain_of_any_length_is_followed_in_both_languages() {
+    let chain: String = (0..30_000).map(|at| format!(":n{at} :next :n{} .\n", at + 1)).collect();
+    for (end, failing) in [("", 0), (":n20000 :next :n0 .", 20_001)] {
+        let data = format!("{chain}{end}");
+        for (sandbox, run) in [
+            shacl(":S sh:targetSubjectsOf :next ; sh:property [ sh:path :next ; sh:maxCount 1 ; sh:node :S ] .", &data),
+            shex(":S { :next @:S ? }", "{FOCUS :next _}@:S", &data),
+        ] {
+            run.ends(i32::from(failing > 0), &[]);
+            assert_eq!(reported(&sandbox, "r.ttl", "focusNode").len(), failing);
+        }
     }
-    let [shacl, shex] = ["shacl", "shex"].map(|language| {
-        sandbox.run(&format!("validate --all --only {language}")).ends(1, &[]);
-        reported(&sandbox, "kg/validationResults.ttl", "focusNode")
-    });
-    assert!(shacl.len() > 20, "{shacl:?}");
-    assert_eq!(shacl, shex);
+}
+
+#[test]
+fn a_shape_that_is_a_class_targets_its_instances() {
+    for class in ["rdfs:Class", "<http://www.w3.org/2002/07/owl#Class>", ":Meta . :Meta rdfs:subClassOf rdfs:Class"] {
+        let shapes = format!(":C sh:property [ sh:path :p ; sh:minCount 1 ] ; a sh:NodeShape, {class} .");
+        assert!(only_bad_fails(shacl(&shapes, ":good a :C ; :p 1 . :bad a :D . :D rdfs:subClassOf :C .")), "{class}");
+    }
+}
+
+#[test]
+fn a_report_in_the_file_of_shapes_is_passed_over_and_like_results_are_all_kept() {
+    let shapes = ":S sh:targetNode :bad ; sh:property [ sh:path :p ; sh:lessThan :q ] .
+        [] a sh:ValidationReport ; sh:conforms false ; sh:result [ sh:focusNode :bad ; sh:value 1 ] .";
+    let (_, run) = shacl(shapes, ":bad :p 5 ; :q 1, 2 .");
+    assert!(run.stdout.contains("2 violations at 1 node"), "{run:?}");
+}
+
+#[test]
+fn imports_are_followed_to_local_files_and_never_fetched() {
+    let imports = "<> <http://www.w3.org/2002/07/owl#imports>";
+    let files = [
+        ("s.ttl", format!("{imports} <more/a%20b.ttl> . :S sh:targetSubjectsOf :p ; sh:node :T .")),
+        ("more/a b.ttl", format!("{imports} <../s.ttl>, <c.ttl> . :T sh:node :U .")),
+        ("more/c.ttl", ":U sh:property [ sh:path :p ; sh:datatype xsd:integer ] .".into()),
+        ("s.shex", "IMPORT <more/a> :S @:T".into()),
+        ("more/a.shex", "IMPORT <../s.shex> IMPORT <c.shex> start = @:S :T { &:number }".into()),
+        ("more/c.shex", ":U { $:number :p xsd:integer }".into()),
+        ("d.ttl", ":good :p 1 . :bad :p 'x' .".into()),
+    ];
+    for shapes in ["s.ttl", "s.shex --shape-map m.map"] {
+        let sandbox = Sandbox::with(&[("m.map", "{FOCUS :p _}@:S")]);
+        files.iter().for_each(|(name, text)| sandbox.write(name, format!("{PREFIXES}{text}")));
+        sandbox.run("validate --shapes s.ttl --data d.ttl --report more/c.ttl").ends(2, &["would replace"]);
+        let run = sandbox.run(&format!("validate --shapes {shapes} --data d.ttl --report r.ttl"));
+        assert!(only_bad_fails((sandbox, run)), "{shapes}");
+    }
+    let site = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let remote = format!("<http://{}/more>", site.local_addr().unwrap());
+    let (sandbox, run) =
+        shacl(&format!("{imports} {remote} . :S sh:targetNode :a ; sh:nodeKind sh:IRI ."), ":a :p 1 .");
+    run.ends(0, &["warning", &remote, "not fetched"]);
+    assert!(sandbox.read("r.ttl").contains("not fetched"));
+    shacl(&format!("{imports} {remote} . :S sh:targetNode :a ; sh:node :T ."), ":a :p 1 .")
+        .1
+        .ends(2, &[":T is not defined"]);
+    shex(&format!("IMPORT {remote} :S {{}}"), ":a@:S", ":a :p 1 .").1.ends(2, &["not fetched"]);
+    site.set_nonblocking(true).unwrap();
+    assert!(site.accept().is_err());
+}
+
+#[test]
+fn sparql_constraints_and_components_tell_good_from_bad() {
+    let components = r#"
+        :Limit a sh:ConstraintComponent ; sh:parameter [ sh:path :limit ], [ sh:path :factor ; sh:optional true ] ;
+            sh:validator [ sh:ask "ASK { FILTER ($value * COALESCE($factor, 1) <= $limit) }" ] .
+        :Total a sh:ConstraintComponent ; sh:parameter [ sh:path :total ] ; sh:propertyValidator [ sh:select
+            "SELECT $this { $this $PATH ?each } GROUP BY $this $total HAVING (SUM(?each) > $total)" ] ."#;
+    let data = ":good :p 1 ; :q [ :p 1 ] . :bad :p 1, 5 ; :q [ :p 5 ] .";
+    for constraint in [
+        r#"sh:sparql [ sh:select "SELECT $this { $this :p 5 }" ]"#,
+        r#"sh:sparql [ sh:select "SELECT $this { { FILTER (sameTerm($this, :bad)) } }" ]"#,
+        r#"sh:sparql [ sh:select "SELECT $this { { SELECT $this (COUNT(*) AS ?n) { $this :p ?v } GROUP BY $this } FILTER (?n > 1) }" ]"#,
+        r#"sh:sparql [ sh:select "SELECT $this { $this e:p 5 }" ; sh:prefixes [ sh:declare [ sh:prefix "e" ; sh:namespace "http://example.org/" ] ] ]"#,
+        r#"sh:sparql [ sh:select "SELECT $this { $this :p 5 }" ], [ sh:select "SELECT $this {}" ; sh:deactivated true ]"#,
+        r#"sh:property [ sh:path :q ; sh:node [ sh:sparql [ sh:select "SELECT $this { $this :p 5 }" ] ] ]"#,
+        r#"sh:property [ sh:path ( :q :p ) ; sh:sparql [ sh:select "SELECT $this ?value { $this $PATH ?value FILTER (?value > 1) }" ] ]"#,
+        r#"sh:property [ sh:path :p ; :banned ( 4 5 ) ; sh:sparql [ sh:select
+            "SELECT $this { GRAPH $shapesGraph { $currentShape :banned/rdf:rest*/rdf:first ?no } $this $PATH ?no }" ] ]"#,
+        "sh:property [ sh:path :p ; :limit 4 ]",
+        "sh:property [ sh:path :p ; :limit 9 ; :factor 2 ]",
+        "sh:property [ sh:path :p ; :total 5, 9 ]",
+        "sh:not [ sh:not [ sh:property [ sh:path :p ; :limit 4 ] ] ]",
+    ] {
+        let outcome = shacl(&format!("{components} :S sh:targetSubjectsOf :q ; {constraint} ."), data);
+        let run = format!("{:?}", outcome.1);
+        assert!(only_bad_fails(outcome), "{constraint}: {run}");
+    }
+    let shapes = r#":S sh:targetSubjectsOf :q ; sh:sparql [ sh:message "{?value} is over"@en ;
+        sh:select "SELECT $this ?value (:p AS ?path) { $this :p ?value FILTER (?value > 1) }" ] ."#;
+    let (sandbox, _) = shacl(shapes, data);
+    assert_eq!(reported(&sandbox, "r.ttl", "resultMessage"), ["\"5 is over\"@en".into()].into());
+    assert_eq!(reported(&sandbox, "r.ttl", "resultPath"), ["<http://example.org/p>".into()].into());
+}
+
+#[test]
+fn a_query_that_cannot_be_pre_bound_or_run_is_an_error() {
+    for (query, words) in [
+        ("SELECT $this { $this :p ?v MINUS { $this :q ?v } }", "MINUS"),
+        ("SELECT $this { FILTER EXISTS { VALUES ?v { 1 } } }", "VALUES"),
+        ("SELECT $this { SERVICE <urn:x> { ?s ?p ?o } }", "SERVICE"),
+        ("SELECT $this { BIND (1 AS $this) }", "AS ?this"),
+        ("SELECT $this { { SELECT ?v { $this :p ?v } } }", "does not select ?this"),
+        ("SELECT $this FROM <urn:x> {}", "FROM"),
+        ("ASK {}", "sh:select must be"),
+        ("SELECT $this { $this nosuch:p 1 }", "nosuch"),
+        ("SELECT $this (true AS ?failure) {}", "reports a failure"),
+        ("SELECT $this { FILTER (:nosuch($this)) }", "nosuch"),
+    ] {
+        shacl(&format!(":S sh:targetNode :a ; sh:sparql [ sh:select '{query}' ] ."), ":a :p 1 .")
+            .1
+            .ends(2, &["s.ttl", words]);
+    }
+}
+
+#[test]
+fn a_shex_shape_can_extend_others() {
+    let schema =
+        "ABSTRACT :Thing IRI AND { :id . } :Box EXTENDS @:Thing CLOSED { :depth . } :File EXTENDS @:Thing { :pages . }
+        :Crate EXTENDS @:Box { :id IRI } :S { :p @:Thing + }";
+    let good =
+        ":good :p :box, :file, :crate . :box :id 1 ; :depth 2 . :file :id 1 ; :pages 2 . :crate :id 1, :x ; :depth 2 .";
+    for bad in [":x . :x :id 1", ":x . :x :depth 1", ":x . :x :id 1 ; :depth 2 ; :q 3", "[ :id 1 ; :pages 2 ]"] {
+        assert!(only_bad_fails(shex(schema, "{FOCUS :p _}@:S", &format!("{good} :bad :p {bad} ."))), "{bad}");
+    }
+}
+
+#[test]
+fn a_baseline_accepts_known_violations_whatever_their_blank_nodes_and_messages() {
+    let shapes = |message: &str| {
+        format!(
+            "{PREFIXES} :S sh:targetSubjectsOf :p ; sh:property [ sh:path :p ; sh:datatype xsd:integer ; sh:message '{message}' ],
+                [ sh:path ( :p [ sh:inversePath :q ] ) ; sh:maxCount 0 ] ."
+        )
+    };
+    let sandbox = Sandbox::with(&[("s.ttl", &shapes("one"))]);
+    let run = |data: &str, options: &str| {
+        sandbox.write("d.ttl", format!("{PREFIXES}{data}"));
+        sandbox.run(&format!("validate --shapes s.ttl --data d.ttl {options}"))
+    };
+    run(":a :p 'x' . [] :p 'y' . :b :p 1 . :c :q 1 .", "--report known.ttl").ends(1, &[]);
+    sandbox.write("s.ttl", shapes("two"));
+    for (data, status, counts) in [
+        (
+            "[] :r 0 . _:other :p 'y' . :c :q 1 . :b :p 1 . :a :p 'x' .",
+            0,
+            "0 new violations, 3 known and accepted, 0 gone",
+        ),
+        (":a :p 'x' .", 0, "0 new violations, 1 known and accepted, 2 gone"),
+        (":a :p 'x', 'z' .", 1, "1 new violation, 1 known and accepted, 2 gone"),
+        ("[] :p 'y' . [] :p 'y' .", 1, "1 new violation, 1 known and accepted, 2 gone"),
+    ] {
+        let run = run(data, "--baseline known.ttl --report known.ttl").ends(status, &["stays as it was"]);
+        assert!(run.stdout.contains(counts), "{data}: {run:?}");
+    }
+    run(":a :p 1 .", "--baseline s.ttl").ends(2, &["s.ttl is no SHACL report"]);
+    run(":a :p 1 .", "--baseline missing.ttl").ends(2, &["missing.ttl"]);
 }

@@ -33,7 +33,7 @@ mod xml_path;
 
 pub use clean::{Cleaning, Downloads};
 pub use convert::{Outcome, Row, Settings, Source, Summary, convert};
-pub use converted::{Converted, ConvertedEntity};
+pub use converted::{Converted, ConvertedEntity, WithExtras};
 pub use execute::BadRecords;
 pub use index::{Derived, Index, Stamps};
 pub use progress::Progress;

@@ -3,25 +3,46 @@
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use ehri_kg_io::{Checksum, Error, File, Files, LocalFiles, Location, Result};
+use ehri_kg_graph::{Builder, Graph, Part};
+use ehri_kg_io::{Error, File, Files, LocalFiles, Location, Result};
 use ehri_kg_rdf::Prefix;
 
-use crate::graph::Graph;
 use crate::shacl::Shacl;
 use crate::shex::Shex;
+use crate::terms::Terms;
 use crate::verdict::{Language, Verdict};
 
-/// A compiled SHACL shapes graph, or a ShEx schema with its shape map.
+/// A SHACL shapes graph, or a ShEx schema with its shape map, that is known to be well-formed.
 pub struct Shapes {
-    pub(crate) name: String,
-    /// The key for cached verdicts. It changes with the files of the shapes, and with the version of this crate.
-    pub(crate) key: String,
-    engine: Engine,
+    pub(crate) engine: Box<dyn Engine>,
+    /// The IRIs that their targets and constraints use.
+    pub(crate) mentioned: BTreeSet<String>,
 }
 
-enum Engine {
-    Shacl(Box<Shacl>),
-    Shex(Box<Shex>),
+pub(crate) trait Engine: Sync {
+    fn language(&self) -> Language;
+
+    /// All that were read, with the main one first.
+    fn files(&self) -> &[File];
+
+    fn prefixes(&self) -> &[Prefix];
+
+    /// The targets in SHACL, or the node selectors in ShEx, as that language writes them.
+    fn targets(&self) -> BTreeSet<String>;
+
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether the same data always gets the same verdict.
+    fn is_repeatable(&self) -> bool {
+        true
+    }
+
+    /// Compiles the shapes, only to find their faults and the terms that they name.
+    fn name_terms(&self, terms: &mut Terms) -> Result<()>;
+
+    fn validate<'g>(&self, terms: Terms<'g>, part: Option<Part<'g>>) -> Result<Verdict>;
 }
 
 impl Shapes {
@@ -38,69 +59,38 @@ impl Shapes {
         }
     }
 
-    /// The paths in a project of an entity's SHACL shapes, ShEx schema and shape map.
-    pub fn paths_of_entity(entity: &str) -> [String; 3] {
-        ["shacl.ttl", "shex", "shapemap"].map(|extension| format!("shapes/{entity}.{extension}"))
-    }
-
-    /// An entity's shapes in both languages, or `only` in one. `read` gives a file of the project.
-    pub fn of_entity(entity: &str, only: Option<Language>, read: impl Fn(&str) -> Result<File>) -> Result<Vec<Self>> {
-        let ([shacl, shex, shape_map], mut shapes) = (Self::paths_of_entity(entity), Vec::new());
-        if only != Some(Language::Shex) {
-            shapes.push(Self::shacl(&read(&shacl)?)?);
-        }
-        if only != Some(Language::Shacl) {
-            shapes.push(Self::shex(&read(&shex)?, &read(&shape_map)?)?);
-        }
-        Ok(shapes)
-    }
-
     pub fn shacl(shapes: &File) -> Result<Self> {
-        Ok(Self::new(&[shapes], Engine::Shacl(Box::new(catch_panic(|| Shacl::new(shapes))?))))
+        Self::new(Box::new(Shacl::new(shapes)?))
     }
 
     pub fn shex(schema: &File, shape_map: &File) -> Result<Self> {
-        Ok(Self::new(&[schema, shape_map], Engine::Shex(Box::new(catch_panic(|| Shex::new(schema, shape_map))?))))
+        // rudof panics on some things that it has not implemented.
+        let parsed = catch_unwind(AssertUnwindSafe(|| Shex::new(schema, shape_map)));
+        let unsupported = |_| Error::Usage(format!("{}: the parser does not support these shapes", schema.name));
+        Self::new(Box::new(parsed.map_err(unsupported)??))
     }
 
-    fn new(files: &[&File], engine: Engine) -> Self {
-        let sums = files.iter().map(|file| Checksum::of(file.content.as_bytes()));
-        Self { name: files[0].name.clone(), key: sums.collect::<String>() + env!("CARGO_PKG_VERSION"), engine }
+    fn new(engine: Box<dyn Engine>) -> Result<Self> {
+        let empty = Builder::in_memory().finish();
+        let mut terms = Terms::new(&empty);
+        engine.name_terms(&mut terms).map_err(|cause| Error::Usage(format!("{}: {cause}", engine.files()[0].name)))?;
+        Ok(Self { mentioned: terms.absent_iris().map(str::to_owned).collect(), engine })
     }
 
-    pub(crate) fn language(&self) -> Language {
-        if matches!(self.engine, Engine::Shacl(_)) { Language::Shacl } else { Language::Shex }
+    /// The files that they were read from, with those that these import.
+    pub fn files(&self) -> &[File] {
+        self.engine.files()
     }
 
-    pub(crate) fn prefixes(&self) -> &[Prefix] {
-        match &self.engine {
-            Engine::Shacl(shacl) => shacl.prefixes(),
-            Engine::Shex(shex) => &shex.prefixes,
-        }
+    pub(crate) fn name(&self) -> &str {
+        &self.files()[0].name
     }
 
-    /// The targets in SHACL, or the node selectors in ShEx, as that language writes them.
-    pub(crate) fn targets(&self) -> BTreeSet<String> {
-        match &self.engine {
-            Engine::Shacl(shacl) => shacl.targets().collect(),
-            Engine::Shex(shex) => shex.selectors().map(ToString::to_string).collect(),
-        }
-    }
-
-    pub(crate) fn validate(&self, graph: &Graph, name: &str) -> Result<Verdict> {
-        let verdict = catch_panic(|| match &self.engine {
-            Engine::Shacl(shacl) => shacl.validate(graph),
-            Engine::Shex(shex) => shex.validate(graph),
-        });
-        let mut verdict =
-            verdict.map_err(|cause| Error::Usage(format!("cannot check {name} against {}: {cause}", self.name)))?;
+    /// `name` is that of the data.
+    pub(crate) fn validate(&self, graph: &Graph, part: Option<Part>, name: &str) -> Result<Verdict> {
+        let failed = |cause| Error::Usage(format!("cannot check {name} against {}: {cause}", self.name()));
+        let mut verdict = self.engine.validate(Terms::new(graph), part).map_err(failed)?;
         verdict.violations.sort_unstable();
         Ok(verdict)
     }
-}
-
-/// rudof panics on some things that it has not implemented.
-fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(Error::usage("the validator does not support these shapes")))
 }

@@ -1,8 +1,9 @@
 //! Shapes and data from short texts, for this crate's tests.
 
-use ehri_kg_io::{File, Location};
+use ehri_kg_graph::Graph;
+use ehri_kg_io::File;
 
-use crate::graph::Graph;
+use crate::shacl::document::Document;
 use crate::shapes::Shapes;
 use crate::verdict::Verdict;
 
@@ -13,7 +14,7 @@ PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>
 ";
 
 pub fn graph(turtle: &str) -> Graph {
-    Graph::parse(&Location::Path("data.ttl".into()), format!("{PREFIXES}{turtle}").as_bytes()).unwrap()
+    Document::parse(&[File::named("data.ttl", &format!("{PREFIXES}{turtle}"))]).unwrap().graph
 }
 
 pub fn shacl(turtle: &str) -> Shapes {
@@ -26,7 +27,7 @@ pub fn shex(schema: &str, shape_map: &str) -> Shapes {
 }
 
 pub fn verdict(shapes: &Shapes, data: &str) -> Verdict {
-    shapes.validate(&graph(data), "data.ttl").unwrap()
+    shapes.validate(&graph(data), None, "data.ttl").unwrap()
 }
 
 /// Each violation as the local name of its node, its property and its cause.

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::SH;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Language {
     Shacl,
@@ -31,18 +33,29 @@ pub struct Violation {
     pub component: String,
     pub severity: String,
     pub source: String,
+    /// The value of `sh:sparql`, if such a constraint found it.
+    pub constraint: Option<String>,
+    /// Those that the shapes give for it.
+    pub messages: Vec<String>,
+}
+
+/// `<…#MinCountConstraintComponent>` for `minCount`.
+pub fn component_of(parameter: &str) -> String {
+    format!("<{SH}{}{}ConstraintComponent>", parameter[..1].to_uppercase(), &parameter[1..])
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     /// How many pairs of a node and a shape were checked, without the nodes that the data lacks.
     pub checked: usize,
+    /// How many more would have been, if their shapes were not deactivated.
+    pub deactivated: usize,
     pub violations: Vec<Violation>,
 }
 
 impl Verdict {
     /// Whether the shapes reached no node, so that it says nothing about the data.
     pub fn is_vacuous(&self) -> bool {
-        self.checked == 0 && self.violations.is_empty()
+        self.checked + self.deactivated == 0 && self.violations.is_empty()
     }
 }

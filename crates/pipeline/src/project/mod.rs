@@ -139,6 +139,14 @@ impl Project {
         }
     }
 
+    /// Whether there is a file for [`Self::read`] to try.
+    pub fn has(&self, path: &str) -> bool {
+        match (&self.storage, self.locate(path)) {
+            (Storage::Folder(_), ProjectFile::OnDisk(path)) => path.symlink_metadata().is_ok(),
+            (_, file) => matches!(file, ProjectFile::BuiltIn(_)),
+        }
+    }
+
     /// A file of the project, by its path from the configuration.
     pub fn read(&self, path: &str) -> Result<File> {
         self.files().read(path, "").map_err(Error::Usage)

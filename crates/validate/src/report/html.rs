@@ -1,62 +1,68 @@
 //! One page with no script and no outside file, for archivists.
 
+use std::collections::BTreeSet;
+
 use ehri_kg_rdf::abbreviate;
 use html_escape::encode_double_quoted_attribute as escape;
 use oxrdf::Term;
 
-use super::{count_violations, description, excerpt, with_commas, with_noun};
-use crate::results::{Results, Section};
-use crate::statistics::ClassStatistics;
+use super::{Links, description, excerpt, record_page, with_commas, with_noun};
+use crate::results::{Results, Section, Total};
+use crate::statistics::{ClassStatistics, Statistics};
 use crate::verdict::{Language, Violation};
 
 /// The most records that the page lists for one group.
 const LISTED: usize = 500;
 
-/// Gives the address of the record that an IRI stands for.
-type Links<'a> = &'a dyn Fn(&str) -> Option<String>;
-
 impl Results {
-    pub fn html(&self, links: Links) -> String {
-        let findings: Vec<_> =
-            self.sections.iter().flat_map(Section::findings).map(|(_, violation)| violation).collect();
-        let verdict = match self.conforms() {
-            true => "<p class=\"verdict good\">The graph conforms to its shapes.</p>".into(),
-            false => format!("<p class=\"verdict bad\">The graph has {}.</p>", count_violations(findings)),
-        };
-        let warnings: String =
-            self.warnings().map(|warning| format!("<p class=\"bad\">{}</p>\n", escape(&warning))).collect();
-        let classes: String = self.statistics.classes().iter().map(|class| self.class(class)).collect();
-        let faulty = self.sections.iter().filter(|section| !section.conforms());
-        let violations: String = faulty.map(|section| violations(section, links)).collect();
+    pub fn html(&self, statistics: &Statistics, links: Links) -> String {
+        let total = Total::of(self.findings().map(|finding| &finding.violation));
+        let verdict = if self.conforms() { "conforms to its shapes".into() } else { format!("has {total}") };
+        let class = if self.has_new_violations() { "bad" } else { "good" };
+        let mut verdict = format!("<p class=\"verdict {class}\">The graph {verdict}.</p>\n");
+        verdict
+            .extend(self.against_baseline().map(|line| format!("<p>Checked {line}. Only new ones are listed.</p>\n")));
+        verdict.extend(self.warnings.iter().map(|warning| format!("<p class=\"bad\">{}</p>\n", escape(warning))));
+        let violations: String = self.sections.iter().map(|section| violations(section, links)).collect();
         format!(
             include_str!("page.html"),
             style = include_str!("page.css"),
-            verdict = verdict + warnings.as_str(),
+            source = escape(&self.source),
+            date = self.date,
+            verdict = verdict,
             entities = self.entities(),
             violations = if violations.is_empty() { "<p>None.</p>" } else { &violations },
-            classes = classes,
+            unmentioned = self.unmentioned_table(),
+            classes = statistics.0.iter().map(|class| self.class(class)).collect::<String>(),
         )
     }
 
     fn entities(&self) -> String {
-        let languages = self.sections.iter().take(1).flat_map(Section::languages);
-        let head: String = languages.map(|language| format!("<th>{language}</th>")).collect();
+        let languages: BTreeSet<_> = self.sections.iter().flat_map(|section| section.totals.keys()).collect();
+        let head: String = languages.iter().map(|language| format!("<th>{language}</th>")).collect();
         let rows = self.sections.iter().map(|section| {
-            let verdicts = section.languages().map(|language| {
-                let violations = section.violations(language);
-                format!(
-                    "<td class=\"{}\">{}</td>",
-                    if violations.is_empty() { "good" } else { "bad" },
-                    count_violations(violations)
-                )
+            let verdicts = languages.iter().map(|language| match section.totals.get(language) {
+                Some(total) => {
+                    format!("<td class=\"{}\">{total}</td>", if total.violations == 0 { "good" } else { "bad" })
+                }
+                None => "<td>no shapes</td>".into(),
             });
-            let (name, pages) = (escape(&section.name), with_commas(section.files.len()));
-            let triples = with_commas(section.files.iter().map(|file| file.triples).sum());
-            let verdicts: String = verdicts.collect();
-            format!("<tr><td>{name}</td><td class=\"n\">{pages}</td><td class=\"n\">{triples}</td>{verdicts}</tr>\n")
+            let (name, triples, verdicts) =
+                (escape(&section.name), with_commas(section.triples), String::from_iter(verdicts));
+            format!("<tr><td>{name}</td><td class=\"n\">{triples}</td>{verdicts}</tr>\n")
         });
-        let rows: String = rows.collect();
-        format!("<tr><th>Entity</th><th class=\"n\">Pages</th><th class=\"n\">Triples on them</th>{head}</tr>\n{rows}")
+        format!("<tr><th>Entity</th><th class=\"n\">Triples</th>{head}</tr>\n{}", String::from_iter(rows))
+    }
+
+    fn unmentioned_table(&self) -> String {
+        let rows = self.unmentioned.iter().map(|(iri, count)| {
+            let name = abbreviate(iri, &self.prefixes);
+            format!("<tr><td>{}</td><td class=\"n\">{}</td></tr>\n", escape(&name), with_commas(*count))
+        });
+        match String::from_iter(rows).as_str() {
+            "" => "<p>None.</p>".into(),
+            rows => format!("<table><tr><th>Property</th><th class=\"n\">Triples</th></tr>\n{rows}</table>"),
+        }
     }
 
     fn class(&self, ClassStatistics { iri, nodes, properties }: &ClassStatistics) -> String {
@@ -75,14 +81,16 @@ impl Results {
 
 fn violations(section: &Section, links: Links) -> String {
     let groups = section.groups().into_iter().map(|(language, members)| group(language, &members, links));
-    format!("<h3>{}</h3>\n{}", escape(&section.name), groups.collect::<String>())
+    match String::from_iter(groups).as_str() {
+        "" => String::new(),
+        groups => format!("<h3>{}</h3>\n{groups}", escape(&section.name)),
+    }
 }
 
 fn group(language: Language, members: &[&Violation], links: Links) -> String {
     let rows = members.iter().take(LISTED).map(|violation| {
         let node = violation.focus.trim_start_matches('<').trim_end_matches('>');
-        let record = match links(node).filter(|url| ["https://", "http://"].iter().any(|start| url.starts_with(start)))
-        {
+        let record = match record_page(violation, links) {
             Some(url) => format!("<a href=\"{}\">{}</a>", escape(&url), escape(node)),
             None => escape(node).into_owned(),
         };
@@ -96,7 +104,7 @@ fn group(language: Language, members: &[&Violation], links: Links) -> String {
     let mut body = format!("<table><tr><th>Record</th><th>Value</th></tr>\n{}</table>", rows.collect::<String>());
     if members.len() > LISTED {
         body +=
-            &format!("<p>validationResults.ttl has {}.</p>", with_noun(members.len() - LISTED, "further violation"));
+            &format!("<p>validationResults.csv has {}.</p>", with_noun(members.len() - LISTED, "further violation"));
     }
     let (description, shape) = (escape(&description(members[0])).into_owned(), escape(&members[0].shape));
     details_element(members.len(), &format!("{description} <small>{shape}, {language}</small>"), &body)

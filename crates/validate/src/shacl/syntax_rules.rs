@@ -1,21 +1,25 @@
-//! Checks that a shapes graph is well-formed SHACL Core.
+//! Checks that a shapes graph is well-formed.
 //!
-//! rudof ignores what it does not understand, such as a mistyped property, and data would then conform unchecked.
+//! SHACL lets a validator ignore what it does not know, such as a mistyped property. Data would then conform unchecked.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
+use ehri_kg_graph::Id;
 use ehri_kg_io::{Error, Result};
-use oxrdf::Term;
 use oxrdf::vocab::{rdf, xsd};
 
+use super::document::Document;
+use super::path::Path;
 use crate::SH;
-use crate::graph::{Graph, iri, show};
+use crate::value_test::ValueTest;
 
-const IMPORTS: &str = "http://www.w3.org/2002/07/owl#imports";
-const NODE_KINDS: [&str; 6] = ["IRI", "BlankNode", "Literal", "BlankNodeOrIRI", "BlankNodeOrLiteral", "IRIOrLiteral"];
-const PATH_STEPS: [&str; 4] = ["inversePath", "zeroOrMorePath", "oneOrMorePath", "zeroOrOnePath"];
-/// The most parts that one path may have. It also stops the check of a path that contains itself.
-const MAX_PATH_PARTS: usize = 200;
+/// Properties that put no constraint on data, wherever they are.
+const INFORMATIVE: &str = "name description message order group defaultValue declare prefix namespace shapesGraph \
+    suggestedShapesGraph labelTemplate prefixes alternativePath inversePath zeroOrMorePath oneOrMorePath zeroOrOnePath";
+/// Properties of reports, queries and components. On a shape they are mistakes, as `sh:value` is for `sh:hasValue`.
+const NOT_OF_SHAPES: &str = "conforms result focusNode value resultPath resultMessage resultSeverity sourceShape \
+    sourceConstraint sourceConstraintComponent detail shapesGraphWellFormed select ask parameter validator \
+    nodeValidator propertyValidator";
 
 #[derive(PartialEq)]
 enum Cardinality {
@@ -23,116 +27,101 @@ enum Cardinality {
     Any,
 }
 
-pub fn check(shapes: &Graph) -> Result<()> {
-    for [subject, predicate, object] in shapes.find([None; 3]) {
-        let Term::NamedNode(name) = predicate else { continue };
-        let fault = match name.as_str().strip_prefix(SH) {
-            Some(name) => violated_rule(shapes, subject, name, object),
-            None => (name.as_str() == IMPORTS).then(|| "is not followed; put the imported shapes in this file".into()),
-        };
-        if let Some(fault) = fault {
-            return Err(Error::Usage(format!(
-                "{} in {} {fault}",
-                show(predicate, &shapes.prefixes),
-                enclosing_shape(shapes, subject)
-            )));
+pub fn check(shapes: &Document) -> Result<()> {
+    let nodes = 0..shapes.graph.term_count() as Id;
+    nodes.filter(|node| !is_data(shapes, *node)).try_for_each(|node| check_node(shapes, node))
+}
+
+/// A file of shapes may hold data too, which may have a `sh:` property of its own. A shape that does anything has two,
+/// or has a target, or is used by another shape and is checked then.
+fn is_data(shapes: &Document, node: Id) -> bool {
+    let in_shacl = |&[predicate, object]: &[Id; 2]| {
+        shapes.local_name(if shapes.graph.term(predicate) == rdf::TYPE.into() { object } else { predicate })
+    };
+    let names: BTreeSet<_> = shapes.graph.outgoing(node).iter().filter_map(in_shacl).collect();
+    shapes.is_iri(node) && names.len() == 1 && names.iter().all(|name| !name.starts_with("target"))
+}
+
+fn check_node(shapes: &Document, node: Id) -> Result<()> {
+    for &[predicate, object] in shapes.graph.outgoing(node) {
+        if let Some(fault) = shapes.local_name(predicate).and_then(|name| violated_rule(shapes, node, name, object)) {
+            let (property, shape) = (shapes.show(predicate), shapes.enclosing_shape(node));
+            return Err(Error::Usage(format!("{property} in {shape} {fault}")));
         }
     }
     Ok(())
 }
 
+/// Checks a node that is used as a shape.
+pub fn check_shape(shapes: &Document, shape: Id) -> Result<()> {
+    // A shape may be its own SPARQL-based constraint.
+    let is_query =
+        shapes.graph.iri(&format!("{SH}sparql")).is_some_and(|it| shapes.graph.subjects(it, shape).len() > 0);
+    let is_misplaced = |name: &str| is_among(NOT_OF_SHAPES, name) && !(is_query && name == "select");
+    let mut predicates = shapes.graph.outgoing(shape).iter().map(|[predicate, _]| *predicate);
+    match predicates.find(|predicate| shapes.local_name(*predicate).is_some_and(is_misplaced)) {
+        Some(predicate) => {
+            let (property, shape) = (shapes.show(predicate), shapes.enclosing_shape(shape));
+            Err(Error::Usage(format!("{property} in {shape} is not a property of shapes, so it cannot be checked")))
+        }
+        None => check_node(shapes, shape),
+    }
+}
+
+fn is_among(names: &str, name: &str) -> bool {
+    names.split(' ').any(|known| known == name)
+}
+
 /// What is wrong with the triple `subject sh:name object`, as the rest of a sentence.
-fn violated_rule(shapes: &Graph, subject: &Term, name: &str, object: &Term) -> Option<String> {
+fn violated_rule(shapes: &Document, subject: Id, name: &str, object: Id) -> Option<String> {
     use Cardinality::{Any, AtMostOne};
-    let count = |node: &Term, name: &str| shapes.objects(node, &format!("{SH}{name}")).count();
-    let literal = |datatype| match object {
-        Term::Literal(literal) if literal.datatype() == datatype => Some(literal.value()),
-        _ => None,
-    };
-    let list_of = |fits: fn(&Term) -> bool| list(shapes, object).is_some_and(|members| members.into_iter().all(fits));
+    let has = |node: Id, name: &str| shapes.value(node, name).is_some();
+    let list_of = |fits: &dyn Fn(Id) -> bool| shapes.list(object).is_some_and(|members| members.into_iter().all(fits));
     // Whether the object is right, what it should be, and how many of them a shape may have.
     let (fits, wanted, cardinality) = match name {
-        "name"
-        | "description"
-        | "message"
-        | "order"
-        | "group"
-        | "defaultValue"
-        | "declare"
-        | "prefix"
-        | "namespace"
-        | "hasValue"
-        | "shapesGraph"
-        | "suggestedShapesGraph" => return None,
-        "targetNode" => (!object.is_blank_node(), "an IRI or a literal", Any),
+        "hasValue" => return None,
+        "targetNode" => (!shapes.is_blank(object), "an IRI or a literal", Any),
         "targetClass" | "targetSubjectsOf" | "targetObjectsOf" | "class" | "equals" | "disjoint" | "lessThan"
-        | "lessThanOrEquals" => (object.is_named_node(), "an IRI", Any),
-        "datatype" | "severity" => (object.is_named_node(), "an IRI", AtMostOne),
-        "nodeKind" => {
-            (NODE_KINDS.iter().any(|kind| *object == iri(&format!("{SH}{kind}"))), "a kind of node", AtMostOne)
-        }
+        | "lessThanOrEquals" => (shapes.is_iri(object), "an IRI", Any),
+        "datatype" | "severity" => (shapes.is_iri(object), "an IRI", AtMostOne),
+        "nodeKind" => (shapes.local_name(object).and_then(ValueTest::node_kind).is_some(), "a kind of node", AtMostOne),
         "minCount" | "maxCount" | "minLength" | "maxLength" | "qualifiedMinCount" | "qualifiedMaxCount" => {
-            (literal(xsd::INTEGER).is_some_and(|text| text.parse::<u32>().is_ok()), "a whole number", AtMostOne)
+            let is_count = shapes.typed(object, xsd::INTEGER).is_some_and(|text| text.parse::<u32>().is_ok());
+            (is_count, "a whole number", AtMostOne)
         }
         "minInclusive" | "maxInclusive" | "minExclusive" | "maxExclusive" => {
-            (object.is_literal(), "a literal", AtMostOne)
+            (shapes.is_literal(object), "a literal", AtMostOne)
         }
-        "pattern" | "flags" => (literal(xsd::STRING).is_some(), "a string", AtMostOne),
-        "closed" | "uniqueLang" | "deactivated" | "qualifiedValueShapesDisjoint" => {
-            (matches!(literal(xsd::BOOLEAN), Some("true" | "false" | "1" | "0")), "true or false", AtMostOne)
-        }
-        "node" | "not" => (!object.is_literal(), "a shape", Any),
-        "qualifiedValueShape" => (!object.is_literal(), "a shape", AtMostOne),
-        "property" => (count(object, "path") > 0, "a shape with sh:path", Any),
-        "and" | "or" | "xone" => (list_of(|member| !member.is_literal()), "a list of shapes", Any),
-        "in" => (list_of(|_| true), "a list", AtMostOne),
-        "languageIn" => (list_of(Term::is_literal), "a list of language tags", AtMostOne),
-        "ignoredProperties" => (list_of(Term::is_named_node), "a list of IRIs", AtMostOne),
-        "path" => (is_path(shapes, object, &mut 0), "a path", AtMostOne),
-        _ if name == "alternativePath" || PATH_STEPS.contains(&name) => return None,
-        _ => return Some("is not part of SHACL Core, so it cannot be checked".into()),
+        "pattern" | "flags" | "select" | "ask" => (shapes.typed(object, xsd::STRING).is_some(), "a string", AtMostOne),
+        "closed" | "uniqueLang" | "deactivated" | "qualifiedValueShapesDisjoint" | "optional" => (
+            matches!(shapes.typed(object, xsd::BOOLEAN), Some("true" | "false" | "1" | "0")),
+            "true or false",
+            AtMostOne,
+        ),
+        "node" | "not" => (!shapes.is_literal(object), "a shape", Any),
+        "qualifiedValueShape" => (!shapes.is_literal(object), "a shape", AtMostOne),
+        "property" => (has(object, "path"), "a shape with sh:path", Any),
+        "and" | "or" | "xone" => (list_of(&|member| !shapes.is_literal(member)), "a list of shapes", Any),
+        "in" => (list_of(&|_| true), "a list", AtMostOne),
+        "languageIn" => (list_of(&|member| shapes.is_literal(member)), "a list of language tags", AtMostOne),
+        "ignoredProperties" => (list_of(&|member| shapes.is_iri(member)), "a list of IRIs", AtMostOne),
+        "path" => (Path::read(shapes, object, &mut |id| id).is_some(), "a path", AtMostOne),
+        "sparql" => (has(object, "select"), "a constraint with sh:select", Any),
+        "parameter" => (
+            shapes.value(object, "path").is_some_and(|path| shapes.is_iri(path)),
+            "a parameter with an IRI as sh:path",
+            Any,
+        ),
+        _ if is_among(INFORMATIVE, name) || is_among(NOT_OF_SHAPES, name) => return None,
+        _ => return Some("is not part of SHACL Core or SHACL-SPARQL, so it cannot be checked".into()),
     };
     if fits {
-        (cardinality == AtMostOne && count(subject, name) > 1).then(|| "has more than one value".into())
-    } else if object.is_blank_node() {
+        (cardinality == AtMostOne && shapes.values(subject, name).len() > 1).then(|| "has more than one value".into())
+    } else if shapes.is_blank(object) {
         Some(format!("must be {wanted}"))
     } else {
-        Some(format!("must be {wanted}, and is {object}"))
+        Some(format!("must be {wanted}, and is {}", shapes.graph.term(object)))
     }
-}
-
-/// The members, if `head` starts a well-formed list.
-fn list<'a>(graph: &'a Graph, mut head: &'a Term) -> Option<Vec<&'a Term>> {
-    let (mut members, mut seen) = (Vec::new(), HashSet::new());
-    while head.as_ref() != rdf::NIL.into() {
-        let [first, rest] = [rdf::FIRST, rdf::REST].map(|link| graph.objects(head, link.as_str()).collect::<Vec<_>>());
-        let (&[first], &[rest]) = (&first[..], &rest[..]) else { return None };
-        if !seen.insert(head) {
-            return None;
-        }
-        members.push(first);
-        head = rest;
-    }
-    Some(members)
-}
-
-fn is_path(graph: &Graph, path: &Term, parts: &mut usize) -> bool {
-    *parts += 1;
-    if !path.is_blank_node() || *parts > MAX_PATH_PARTS {
-        return path.is_named_node();
-    }
-    let step = |name: &str| graph.objects(path, &format!("{SH}{name}")).next();
-    match list(graph, path).or_else(|| list(graph, step("alternativePath")?)) {
-        Some(members) => !members.is_empty() && members.into_iter().all(|member| is_path(graph, member, parts)),
-        None => PATH_STEPS.into_iter().find_map(step).is_some_and(|inner| is_path(graph, inner, parts)),
-    }
-}
-
-/// The nearest named shape that holds `node`.
-fn enclosing_shape<'a>(graph: &'a Graph, node: &'a Term) -> String {
-    let holder = |node: &&'a Term| graph.find([None, None, Some(node)]).next().map(|[holder, _, _]| holder);
-    let named = std::iter::successors(Some(node), holder).take(MAX_PATH_PARTS).find(|node| node.is_named_node());
-    named.map_or_else(|| "a shape with no name".into(), |node| show(node, &graph.prefixes))
 }
 
 #[cfg(test)]
@@ -143,21 +132,25 @@ mod tests {
     #[test]
     fn a_broken_rule_is_named_with_its_shape() {
         for (constraints, expected) in [
-            ("sh:path :p ; sh:mincount 1", "sh:mincount in :S is not part of SHACL Core, so it cannot be checked"),
+            (
+                "sh:path :p ; sh:mincount 1",
+                "sh:mincount in :S is not part of SHACL Core or SHACL-SPARQL, so it cannot be checked",
+            ),
             ("sh:path :p ; sh:minCount '1'", "sh:minCount in :S must be a whole number, and is \"1\""),
             ("sh:path :p ; sh:maxCount 1, 2", "sh:maxCount in :S has more than one value"),
             ("sh:minCount 1", "sh:property in :S must be a shape with sh:path"),
             ("sh:path _:loop . _:loop sh:inversePath _:loop", "sh:path in :S must be a path"),
             ("sh:path :p ; sh:in _:loop . _:loop rdf:first 1 ; rdf:rest _:loop", "sh:in in :S must be a list"),
         ] {
-            let shapes = graph(&format!(":S sh:property _:property . _:property {constraints} ."));
-            assert_eq!(check(&shapes).unwrap_err().to_string(), expected);
+            let graph = graph(&format!(":S a sh:NodeShape ; sh:property _:property . _:property {constraints} ."));
+            assert_eq!(check(&Document { graph }).unwrap_err().to_string(), expected);
         }
     }
 
     #[test]
     fn nested_paths_and_repeatable_constraints_are_accepted() {
         let path = "( :p [ sh:alternativePath ( :q [ sh:inversePath :r ] ) ] )";
-        assert!(check(&graph(&format!(":S sh:path {path} ; sh:class :A, :B ; sh:in ( 1 'a' ) ."))).is_ok());
+        let graph = graph(&format!(":S sh:path {path} ; sh:class :A, :B ; sh:in ( 1 'a' ) ."));
+        assert!(check(&Document { graph }).is_ok());
     }
 }

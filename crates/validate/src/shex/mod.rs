@@ -1,233 +1,169 @@
-//! ShEx, through rudof.
+//! [ShEx](http://shex.io/shex-semantics/). rudof parses schemas and shape maps, and they are checked here, on ids.
 
-mod failure;
+mod check;
+mod compile;
+mod declarations;
+mod node_constraint;
 mod schema;
 mod shape_map;
+mod triple_expression;
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex};
+use std::collections::{BTreeMap, BTreeSet};
 
-use ehri_kg_io::{Error, File, Result, lock};
-use ehri_kg_rdf::{Prefix, abbreviate};
-use oxrdf::Term;
-use rudof_rdf::rdf_core::term::Object;
-use shex_ast::ir::actions::semantic_actions_registry::SemanticActionsRegistry;
-use shex_ast::ir::schema_ir::SchemaIR;
-use shex_ast::ir::shape_label::ShapeLabel;
-use shex_ast::shapemap::{NodeSelector, QueryShapeMap, ShapeSelector};
-use shex_ast::{Node, ObjectValue, ResolveMethod, Schema, ShapeExpr, ShapeExprLabel, ShapeLabelIdx};
-use shex_validation::{Reason, ValidationResult, Validator, ValidatorConfig, ValidatorError};
+use ehri_kg_graph::{Id, Part};
+use ehri_kg_io::{Error, File, Result};
+use ehri_kg_rdf::{Prefix, abbreviate, base_iri};
+use rayon::prelude::*;
+use rudof_iri::IriS;
+use serde_json::Value;
 
-use self::failure::Failure;
+use self::check::{Checker, Failure};
+use self::compile::{Arc, Program, compile};
+use self::declarations::{Declarations, written};
 use self::shape_map::Selector;
-use crate::graph::Graph;
-use crate::verdict::{Verdict, Violation};
-use crate::{SH, cause, temporal};
+use crate::data::{Data, Target};
+use crate::imports::Imports;
+use crate::shapes::Engine;
+use crate::terms::{Terms, show};
+use crate::typing::Goal;
+use crate::verdict::{Language, Verdict, Violation, component_of};
+use crate::{SH, cause};
 
-/// rudof keeps a copy of the shape for each node until a call ends, so each call gets few nodes, to save memory.
-const BATCH: usize = 256;
+/// An `IMPORT` may leave out the ending of its file.
+const ENDINGS: [&str; 2] = [".shex", ".json"];
 
 pub struct Shex {
-    schema: SchemaIR,
-    targets: Vec<Target>,
-    pub prefixes: Vec<Prefix>,
+    /// The schema and those that it imports, in ShExJ.
+    schemas: Vec<Value>,
+    /// Their files, and then the shape map.
+    files: Vec<File>,
+    /// By the label of the shape.
+    selectors: BTreeMap<String, Vec<Selector>>,
+    prefixes: Vec<Prefix>,
 }
 
-struct Target {
-    selectors: Vec<Selector>,
-    shape: ShapeLabelIdx,
-    /// A shape that only refers to `shape`, and which rudof is asked about in its place. rudof formats its whole
-    /// proof as text for the shape that it is asked about, and for a reference that is one line.
-    alias: ShapeExprLabel,
-}
-
-impl Target {
-    /// Each node once, in the order of the selectors.
-    fn focus_nodes<'a>(&'a self, data: &'a Graph) -> Vec<&'a Term> {
-        let mut seen = HashSet::new();
-        self.selectors.iter().flat_map(|selector| selector.nodes(data)).filter(|node| seen.insert(*node)).collect()
-    }
-}
-
-/// Collects the errors as data, which rudof's results hold only as text.
-#[derive(Debug, Default)]
-struct Observer(Mutex<Observations>);
-
-#[derive(Debug, Default)]
-struct Observations {
-    errors: HashMap<(Node, ShapeLabelIdx), Vec<ValidatorError>>,
-    /// How many nodes were tried against each shape.
-    nodes: HashMap<ShapeLabelIdx, usize>,
-}
-
-impl Observer {
-    /// What was observed since the last call.
-    fn take(&self) -> Observations {
-        std::mem::take(&mut lock(&self.0))
-    }
-}
-
-impl rudof_typing::TypingObserver<Node, ShapeLabelIdx, ValidatorError, Reason> for Observer {
-    fn on_insert(&self, key: &(Node, ShapeLabelIdx), result: &ValidationResult) {
-        let mut seen = lock(&self.0);
-        *seen.nodes.entry(key.1).or_default() += 1;
-        if let Some(errors) = result.as_ref().left() {
-            seen.errors.insert(key.clone(), errors.clone());
-        }
-    }
-}
+/// The position of a shape in the program, with its targets.
+type Targeted = (usize, Vec<Target>);
 
 impl Shex {
     pub fn new(file: &File, map: &File) -> Result<Self> {
-        let in_schema = |cause: Error| Error::Usage(format!("{}: {cause}", file.name));
-        let mut parsed = schema::parse(&file.content, &ehri_kg_rdf::base_iri(&file.location())).map_err(in_schema)?;
-        let entries = shape_map::read(map, &parsed).map_err(|cause| Error::Usage(format!("{}: {cause}", map.name)))?;
-        let shapes = group_by_shape(entries);
-        let plain = compile(&parsed).map_err(in_schema)?;
-        let mut aliases = Vec::new();
-        for (number, (label, _)) in shapes.iter().enumerate() {
-            plain
-                .find_ref(label)
-                .map_err(|_| Error::Usage(format!("{}: {} has no shape {label}", map.name, file.name)))?;
-            aliases.push(add_alias(&mut parsed, label, number));
+        let (mut imports, mut parsed, mut schemas) = (Imports::of(file), Vec::new(), Vec::new());
+        while let Some(file) = imports.files.get(schemas.len()) {
+            let (name, base) = (file.name.clone(), base_iri(&file.location()));
+            let in_file = |cause: &dyn ToString| Error::Usage(format!("{name}: {}", cause.to_string()));
+            let (schema, json) = schema::parse(&file.content, &base).map_err(|cause| in_file(&cause))?;
+            for import in schema::items(&json["imports"]).iter().filter_map(Value::as_str) {
+                let iri = IriS::new_unchecked(&base).resolve_str(import).map_err(|cause| in_file(&cause))?;
+                if !imports.add(iri.as_str(), schemas.len(), &ENDINGS)? {
+                    return Err(in_file(&format!(
+                        "IMPORT <{import}> is not fetched; save it as a file and import that"
+                    )));
+                }
+            }
+            parsed.push(schema);
+            schemas.push(json);
         }
-        let schema = compile(&parsed).map_err(in_schema)?;
-        let targets = shapes.into_iter().zip(aliases).map(|((label, selectors), alias)| {
-            Ok(Target { selectors, shape: schema.find_ref(&label).map_err(Error::usage)?, alias })
-        });
-        let declared = schema.prefixmap();
+        let in_map = |cause: &dyn ToString| Error::Usage(format!("{}: {}", map.name, cause.to_string()));
+        let declarations =
+            Declarations::of(&schemas).map_err(|cause| Error::Usage(format!("{}: {cause}", file.name)))?;
+        let mut selectors = BTreeMap::<_, Vec<_>>::new();
+        for (selector, label) in shape_map::read(map, &parsed[0]).map_err(|cause| in_map(&cause))? {
+            declarations
+                .position(&label)
+                .map_err(|_| in_map(&format!("{} has no shape {}", file.name, written(&label))))?;
+            selectors.entry(label).or_default().push(selector);
+        }
+        let declared = parsed[0].prefixmap().unwrap_or_default();
         let prefixes =
             declared.iter().filter_map(|(name, iri)| Prefix::new(&format!("{name}:"), iri.as_str())).collect();
-        Ok(Self { targets: targets.collect::<Result<_>>()?, prefixes, schema })
+        imports.files.push(map.clone());
+        Ok(Self { schemas, files: imports.files, selectors, prefixes })
     }
 
-    pub fn selectors(&self) -> impl Iterator<Item = &Selector> {
-        self.targets.iter().flat_map(|target| &target.selectors)
+    /// Also gives each shape of `selectors`.
+    fn compile(&self, terms: &mut Terms) -> Result<(Program, Vec<Targeted>)> {
+        let declarations = Declarations::of(&self.schemas)?;
+        let targets = self.selectors.iter().map(|(label, selectors)| {
+            Ok((declarations.position(label)?, selectors.iter().map(|selector| selector.target(terms)).collect()))
+        });
+        let targets = targets.collect::<Result<_>>()?;
+        Ok((compile(&declarations, terms)?, targets))
     }
 
-    pub fn validate(&self, data: &Graph) -> Result<Verdict> {
-        let marked = data.replacing(temporal::mark_ill_typed);
-        let data = marked.as_ref().unwrap_or(data);
-        let observer = Arc::new(Observer::default());
-        let config = ValidatorConfig::new().with_typing_observer(observer.clone());
-        // `compile` has made this check already.
-        let check_negation_cycles = false;
-        let validator =
-            Validator::with_neg_cycle_check(&self.schema, &config, check_negation_cycles).map_err(Error::usage)?;
-        let mut verdict = Verdict::default();
-        for target in &self.targets {
-            let nodes = target.focus_nodes(data);
-            verdict.checked += nodes.iter().filter(|node| data.may_hold(node)).count();
-            verdict.violations.extend(self.check_in_batches(&validator, &observer, data, target, &nodes)?);
-        }
-        // rudof reports a failure once for each way in which it tried to match the node.
-        verdict.violations.sort_unstable();
-        verdict.violations.dedup();
-        Ok(verdict)
-    }
-
-    fn check_in_batches(
-        &self,
-        validator: &Validator,
-        observer: &Observer,
-        data: &Graph,
-        target: &Target,
-        mut nodes: &[&Term],
-    ) -> Result<Vec<Violation>> {
-        let mut violations = Vec::new();
-        let mut batch_size = BATCH;
-        while !nodes.is_empty() {
-            let (batch, rest) = nodes.split_at(batch_size.min(nodes.len()));
-            nodes = rest;
-            let map = fixed_shape_map(batch, &target.alias)?;
-            let results = validator.validate_shapemap(&map, data, &self.schema, &None).map_err(Error::usage)?;
-            let observed = observer.take();
-            // A recursive shape leads to nodes outside the batch, and each small batch would check all of those
-            // again. So a batch grows to the number of nodes that the last one reached.
-            batch_size = batch_size.max(observed.nodes.get(&target.shape).copied().unwrap_or(0));
-            for (node, _, _) in results.iter().filter(|(_, _, status)| !status.is_conformant()) {
-                let errors = observed.errors.get(&(node.clone(), target.shape));
-                let failures = failure::from_errors(errors.map_or(&[], Vec::as_slice));
-                violations.extend(failures.into_iter().map(|failure| self.violation(node, target, failure)));
+    fn violation(&self, terms: &Terms, label: &str, node: Id, failure: Failure) -> Violation {
+        let (arc, value, parameter, count) = match failure {
+            Failure::Node => (None, None, "node", None),
+            Failure::Value(arc, value) => (Some(arc), Some(value), "node", None),
+            Failure::TooFew(arc, min) => (Some(arc), None, "minCount", Some(min)),
+            Failure::TooMany(arc, max) => (Some(arc), None, "maxCount", Some(max)),
+            Failure::Combination(arc) => (Some(arc), None, "node", None),
+            Failure::Forbidden([predicate, object]) => {
+                (Some(Arc { predicate, is_inverse: false }), Some(object), "closed", None)
             }
-        }
-        Ok(violations)
-    }
-
-    fn violation(&self, node: &Node, target: &Target, failure: Failure) -> Violation {
-        let Failure { predicate, value, constraint: name, parameter } = failure;
-        let turtle = |node: &Node| temporal::unmarked(node.as_object().clone().into()).to_string();
-        let path = |write_iri: &dyn Fn(&str) -> String| {
-            let predicate = predicate.as_ref()?;
-            let iri = write_iri(predicate.iri().as_str());
-            Some(if predicate.is_direct() { iri } else { format!("[ sh:inversePath {iri} ]") })
         };
-        let (shape, source) = match self.schema.shape_label_from_idx(&target.shape) {
-            Some(ShapeLabel::Iri(iri)) => (abbreviate(iri.as_str(), &self.prefixes), format!("<{}>", iri.as_str())),
-            label => (label.map_or_else(String::new, ToString::to_string), "[]".into()),
+        let in_full = |id| terms.term(id).to_string();
+        let path = |iri: &dyn Fn(Id) -> String| {
+            arc.map(|arc| {
+                if arc.is_inverse { format!("[ sh:inversePath {} ]", iri(arc.predicate)) } else { iri(arc.predicate) }
+            })
         };
+        let is_iri = written(label) != label;
         Violation {
-            shape,
-            property: path(&|iri| abbreviate(iri, &self.prefixes)),
-            cause: cause::sentence(name, &parameter),
-            focus: turtle(node),
-            value: value.as_ref().map(turtle),
-            path: path(&|iri| format!("<{iri}>")),
-            component: format!("<{SH}{}{}ConstraintComponent>", name[..1].to_uppercase(), &name[1..]),
+            shape: if is_iri { abbreviate(label, &self.prefixes) } else { label.into() },
+            property: path(&|id| show(terms.term(id), &self.prefixes)),
+            cause: cause::sentence(parameter, &count.map(|count| count.to_string()).unwrap_or_default()),
+            focus: in_full(node),
+            value: value.map(in_full),
+            path: path(&in_full),
+            component: component_of(parameter),
             severity: format!("<{SH}Violation>"),
-            source,
+            source: if is_iri { written(label) } else { "[]".into() },
+            constraint: None,
+            messages: Vec::new(),
         }
     }
 }
 
-fn group_by_shape(entries: Vec<(Selector, ShapeExprLabel)>) -> Vec<(ShapeExprLabel, Vec<Selector>)> {
-    let mut shapes: Vec<(ShapeExprLabel, Vec<Selector>)> = Vec::new();
-    for (selector, label) in entries {
-        match shapes.iter_mut().find(|(known, _)| *known == label) {
-            Some((_, selectors)) => selectors.push(selector),
-            None => shapes.push((label, vec![selector])),
+impl Engine for Shex {
+    fn language(&self) -> Language {
+        Language::Shex
+    }
+
+    fn files(&self) -> &[File] {
+        &self.files
+    }
+
+    fn prefixes(&self) -> &[Prefix] {
+        &self.prefixes
+    }
+
+    fn targets(&self) -> BTreeSet<String> {
+        self.selectors.values().flatten().map(ToString::to_string).collect()
+    }
+
+    fn name_terms(&self, terms: &mut Terms) -> Result<()> {
+        self.compile(terms).map(drop)
+    }
+
+    fn validate<'g>(&self, mut terms: Terms<'g>, part: Option<Part<'g>>) -> Result<Verdict> {
+        let (program, targets) = self.compile(&mut terms)?;
+        let (data, mut verdict) = (Data::new(terms, part), Verdict::default());
+        let checker = Checker::new(&program, &data);
+        for (label, (shape, targets)) in self.selectors.keys().zip(targets) {
+            let nodes = data.focus_nodes(&targets);
+            verdict.checked += data.count_present(&nodes);
+            let terms = &data.terms;
+            verdict.violations.par_extend(nodes.par_iter().flat_map_iter(|&node| {
+                let failures = checker.failures(Goal { node, shape, scope: data.scope_of_focus() });
+                failures.into_iter().map(move |failure| self.violation(terms, label, node, failure))
+            }));
         }
+        data.outcome().map(|()| verdict)
     }
-    shapes
-}
-
-/// Adds the [`Target::alias`] of a shape to the schema. `START` stands for itself.
-fn add_alias(schema: &mut Schema, label: &ShapeExprLabel, number: usize) -> ShapeExprLabel {
-    if *label == ShapeExprLabel::Start {
-        return label.clone();
-    }
-    let alias = ShapeExprLabel::iri_unchecked(&format!("urn:ehri-kg:alias:{number}"));
-    let is_abstract = false;
-    schema.add_shape(alias.clone(), ShapeExpr::Ref(label.clone()), is_abstract);
-    alias
-}
-
-fn compile(parsed: &Schema) -> Result<SchemaIR> {
-    let mut schema = SchemaIR::new(SemanticActionsRegistry::default());
-    schema
-        .populate_from_schema_json(parsed, &Default::default(), &ResolveMethod::default(), &parsed.base())
-        .map_err(Error::usage)?;
-    Validator::new(&schema, &ValidatorConfig::new()).map_err(Error::usage)?;
-    Ok(schema)
-}
-
-fn fixed_shape_map(nodes: &[&Term], shape: &ShapeExprLabel) -> Result<QueryShapeMap> {
-    let mut map = QueryShapeMap::new();
-    for node in nodes {
-        let selector = match Object::try_from((*node).clone()).map_err(Error::usage)? {
-            Object::Iri(iri) => NodeSelector::Node(ObjectValue::iri(iri)),
-            Object::Literal(literal) => NodeSelector::literal(literal),
-            Object::BlankNode(label) => NodeSelector::bnode(label),
-            Object::Triple { .. } => return Err(Error::usage("a triple term cannot be checked")),
-        };
-        map.add_association(selector, &None, ShapeSelector::label(shape.clone()), &None).map_err(Error::usage)?;
-    }
-    Ok(map)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::BATCH;
     use crate::testing::{shex, verdict, violations};
 
     #[test]
@@ -245,17 +181,27 @@ mod tests {
     }
 
     #[test]
-    fn every_node_is_checked_once_across_batches_and_selectors() {
+    fn a_node_that_two_selectors_choose_is_checked_once() {
         let shapes = shex(":S { :p [ 0 ] }", "{FOCUS a :C}@:S, {FOCUS :p _}@:S");
-        let nodes = 2 * BATCH + 1;
-        let data: String = (0..nodes).map(|node| format!(":n{node} a :C ; :p {} .\n", node % 2)).collect();
-        let verdict = verdict(&shapes, &data);
-        assert_eq!((verdict.checked, verdict.violations.len()), (nodes, BATCH));
+        let verdict = verdict(&shapes, ":a a :C ; :p 0 . :b a :C ; :p 1 .");
+        assert_eq!((verdict.checked, verdict.violations.len()), (2, 1));
     }
 
     #[test]
-    fn lengths_count_characters() {
-        let shapes = shex(":S { :p MAXLENGTH 4 }", "{FOCUS :p _}@:S");
-        assert_eq!(violations(&shapes, ":a :p 'Łódź' . :b :p 'Praha' ."), ["b :p does not have the required form"]);
+    fn many_values_that_fit_several_constraints_are_shared_out_quickly() {
+        let values: Vec<_> = (0..5000).map(|value| value.to_string()).collect();
+        let data = format!(":n :p {} .", values.join(", "));
+        for (expression, expected) in [
+            (":p . * ; :p LITERAL + ; :p xsd:integer {3}", 0),
+            (":p . {2} ; :p LITERAL {2,4000} ; :p xsd:integer ?", 1),
+            ("( :p . ; :p LITERAL ) *", 0),
+            ("( :p . {2} ; :p LITERAL ) *", 1),
+        ] {
+            assert_eq!(
+                violations(&shex(&format!(":S {{ {expression} }}"), ":n@:S"), &data).len(),
+                expected,
+                "{expression}"
+            );
+        }
     }
 }

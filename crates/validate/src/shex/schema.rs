@@ -1,9 +1,9 @@
-//! Reads a ShEx schema, and rewrites or refuses what would make rudof miss a violation.
+//! Reads a ShEx schema with rudof's parser, and refuses what cannot be checked.
 
 use ehri_kg_io::{Error, Result};
 use regex::{Captures, Regex};
 use rudof_iri::IriS;
-use serde_json::{Value, json};
+use serde_json::Value;
 use shex_ast::{Schema, ShExParser};
 
 const MAX_NESTING: usize = 32;
@@ -41,69 +41,52 @@ fn nesting_depth(source: &str) -> usize {
     deepest
 }
 
-/// Reads ShExC or ShExJ.
-pub fn parse(source: &str, base_iri: &str) -> Result<Schema> {
+/// Reads ShExC or ShExJ, and gives it also as the standard's JSON.
+pub fn parse(source: &str, base_iri: &str) -> Result<(Schema, Value)> {
     if nesting_depth(source) > MAX_NESTING {
         return Err(Error::Usage(format!("it nests deeper than the limit of {MAX_NESTING}")));
     }
     let base = IriS::new_unchecked(base_iri);
     let compact = |source: &str| ShExParser::parse(source, Some(base.clone()), &base).map_err(Error::usage);
     let schema = match source.trim_start().starts_with('{') {
-        true => Schema::from_json_str(source).map_err(Error::usage)?,
+        // The shape map takes its base from the schema.
+        true => Schema::from_json_str(source).map_err(Error::usage)?.with_base(Some(base.clone())),
         false => compact(&expand_prefixed_names(source, &compact(source)?)?)?,
     };
-    let mut json = serde_json::to_value(&schema).map_err(Error::usage)?;
-    let has_changed = lengths_to_patterns(&mut json);
-    refuse_unsupported(&json)?;
-    if !has_changed {
-        return Ok(schema);
-    }
-    Ok(Schema::from_json_str(&json.to_string())
-        .map_err(Error::usage)?
-        .with_prefixmap(schema.prefixmap())
-        .with_base(schema.base()))
+    let json = serde_json::to_value(&schema).map_err(Error::usage)?;
+    objects_in(&json).into_iter().try_for_each(refuse_unsupported)?;
+    Ok((schema, json))
 }
 
-/// Refuses what rudof would ignore, download, or report as a violation in the data.
-fn refuse_unsupported(json: &Value) -> Result<()> {
-    let has = |key: &str| json[key].as_array().is_some_and(|items| !items.is_empty());
-    if has("imports") {
-        return Err(Error::usage("IMPORT is not followed; put the imported shapes in this file"));
+/// Every JSON object, at any depth.
+pub fn objects_in(json: &Value) -> Vec<&Value> {
+    let (mut objects, mut pending) = (Vec::new(), vec![json]);
+    while let Some(json) = pending.pop() {
+        pending.extend(items(json));
+        if let Some(members) = json.as_object() {
+            pending.extend(members.values());
+            objects.push(json);
+        }
     }
-    if has("semActs") || has("startActs") {
+    objects
+}
+
+/// The items of an array. Anything else has none.
+pub fn items(json: &Value) -> &[Value] {
+    json.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn refuse_unsupported(json: &Value) -> Result<()> {
+    if !items(&json["semActs"]).is_empty() || !items(&json["startActs"]).is_empty() {
         return Err(Error::usage("a semantic action cannot be checked"));
     }
-    if json["type"].as_str().is_some_and(|kind| kind.contains("External")) {
+    if json["type"].as_str().is_some_and(|kind| ["External", "ShapeExternal"].contains(&kind)) {
         return Err(Error::usage("an EXTERNAL shape cannot be checked"));
     }
-    if let Some(pattern) = json["pattern"].as_str() {
-        let flags = json["flags"].as_str().filter(|flags| !flags.is_empty()).map(|flags| format!("(?{flags})"));
-        regex::Regex::new(&(flags.unwrap_or_default() + pattern))
-            .map_err(|error| Error::Usage(format!("/{pattern}/ cannot be checked: {error}")))?;
+    if json["negated"] == true {
+        return Err(Error::usage("a triple constraint with `!` cannot be checked; write {0} after it"));
     }
-    let members = json.as_object().into_iter().flat_map(|object| object.values());
-    members.chain(json.as_array().into_iter().flatten()).try_for_each(refuse_unsupported)
-}
-
-/// Replaces each constraint on length by a pattern, since rudof counts a length in bytes and a pattern counts
-/// characters. Tells whether anything was replaced.
-fn lengths_to_patterns(json: &mut Value) -> bool {
-    let changes = match json {
-        Value::Array(items) => items.iter_mut().map(lengths_to_patterns).filter(|changed| *changed).count(),
-        Value::Object(members) => members.values_mut().map(lengths_to_patterns).filter(|changed| *changed).count(),
-        _ => 0,
-    };
-    let [exact, min, max] = ["length", "minlength", "maxlength"].map(|facet| json[facet].as_u64());
-    let (min, max) = (min.max(exact).unwrap_or(0), max.into_iter().chain(exact).min());
-    // `MINLENGTH 1` can stay, since a text has a byte exactly when it has a character.
-    let Some(constraint) = json.as_object_mut().filter(|_| min > 1 || max.is_some()) else {
-        return changes > 0;
-    };
-    constraint.retain(|facet, _| !facet.ends_with("length"));
-    let pattern = format!("^.{{{min},{}}}$", max.map(|max| max.to_string()).unwrap_or_default());
-    let length = json!({ "type": "NodeConstraint", "pattern": pattern, "flags": "s" });
-    *json = json!({ "type": "ShapeAnd", "shapeExprs": [json.take(), length] });
-    true
+    Ok(())
 }
 
 #[cfg(test)]
@@ -112,7 +95,7 @@ mod tests {
 
     #[test]
     fn a_name_is_expanded_only_where_rudof_would_add_a_slash() {
-        let schema = parse("PREFIX a: <http://a.org/> PREFIX q: <http://q.org/Q> a:S { }", "file:///").unwrap();
+        let (schema, _) = parse("PREFIX a: <http://a.org/> PREFIX q: <http://q.org/Q> a:S { }", "file:///").unwrap();
         let expanded = expand_prefixed_names("a:p [ q:5 'q:5' <q:5> ] /q:5/ # q:5", &schema).unwrap();
         assert_eq!(expanded, "a:p [ <http://q.org/Q5> 'q:5' <q:5> ] /q:5/ # q:5");
     }
@@ -121,10 +104,8 @@ mod tests {
     fn what_cannot_be_checked_is_refused() {
         let deep = format!("<S> {{ {}<p> .{} }}", "(".repeat(MAX_NESTING), ")".repeat(MAX_NESTING));
         for (source, expected) in [
-            ("IMPORT <other.shex> <S> { }", "IMPORT is not followed"),
             ("<S> EXTERNAL", "EXTERNAL"),
             ("<S> { <p> . %<action>{ code %} }", "semantic action"),
-            ("<S> { <p> /a[/ }", "/a[/ cannot be checked"),
             (&deep, "nests deeper"),
         ] {
             let error = parse(source, "file:///").unwrap_err().to_string();

@@ -1,29 +1,43 @@
-//! Reads a shape map, and finds the nodes that it selects.
+//! Reads a shape map.
 
 use std::fmt;
 
 use ehri_kg_io::{Error, File, Result};
 use oxrdf::vocab::rdf;
-use oxrdf::{BlankNode, Literal, Term};
+use oxrdf::{BlankNode, Literal, NamedNode, Term};
 use regex::Regex;
 use shex_ast::shapemap::{NodeSelector, Pattern, SHACLPathRef, ShapeSelector};
 use shex_ast::{ObjectValue, Schema, ShapeExprLabel, ShapeMapParser};
 
+use super::declarations::START;
 use super::schema::expand_prefixed_names;
-use crate::graph::{Graph, iri};
+use crate::data::Target;
+use crate::terms::Terms;
 
 pub enum Selector {
     Node(Term),
-    /// The terms at one position of the triples that match.
-    Focus(usize, [Option<Term>; 3]),
+    /// `{FOCUS predicate object}`
+    Subjects {
+        predicate: Term,
+        object: Option<Term>,
+    },
+    /// `{subject predicate FOCUS}`
+    Objects {
+        subject: Option<Term>,
+        predicate: Term,
+    },
 }
 
 impl Selector {
-    pub fn nodes<'a>(&'a self, graph: &'a Graph) -> Vec<&'a Term> {
+    pub fn target(&self, terms: &mut Terms) -> Target {
+        let mut id = |term: &Term| terms.id(term);
         match self {
-            Self::Node(node) => vec![node],
-            Self::Focus(at, pattern) => {
-                graph.find(pattern.each_ref().map(Option::as_ref)).map(|triple| triple[*at]).collect()
+            Self::Node(node) => Target::Node(id(node)),
+            Self::Subjects { predicate, object } => {
+                Target::Subjects { predicate: id(predicate), object: object.as_ref().map(id) }
+            }
+            Self::Objects { subject, predicate } => {
+                Target::Objects { predicate: id(predicate), subject: subject.as_ref().map(id) }
             }
         }
     }
@@ -31,21 +45,18 @@ impl Selector {
 
 impl fmt::Display for Selector {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let node = |term: &Option<Term>| term.as_ref().map_or("_".into(), Term::to_string);
+        let verb = |term: &Term| if term.as_ref() == rdf::TYPE.into() { "a".into() } else { term.to_string() };
         match self {
             Self::Node(node) => write!(out, "the node {node}"),
-            Self::Focus(at, pattern) => {
-                let mut parts = pattern.each_ref().map(|term| term.as_ref().map_or("_".into(), Term::to_string));
-                parts[*at] = "FOCUS".into();
-                if pattern[1] == Some(rdf::TYPE.into()) {
-                    parts[1] = "a".into();
-                }
-                write!(out, "{{{}}}", parts.join(" "))
-            }
+            Self::Subjects { predicate, object } => write!(out, "{{FOCUS {} {}}}", verb(predicate), node(object)),
+            Self::Objects { subject, predicate } => write!(out, "{{{} {} FOCUS}}", node(subject), verb(predicate)),
         }
     }
 }
 
-pub fn read(file: &File, schema: &Schema) -> Result<Vec<(Selector, ShapeExprLabel)>> {
+/// Each selector with the label of its shape, as ShExJ writes it.
+pub fn read(file: &File, schema: &Schema) -> Result<Vec<(Selector, String)>> {
     let (prefixes, base) = (schema.prefixmap(), schema.base().or(Some(schema.source_iri())));
     let parsed = ShapeMapParser::parse(
         &with_commas(&expand_prefixed_names(&file.content, schema)?)?,
@@ -57,8 +68,10 @@ pub fn read(file: &File, schema: &Schema) -> Result<Vec<(Selector, ShapeExprLabe
     .map_err(Error::usage)?;
     let entries = parsed.iter().map(|entry| {
         let label = match &entry.shape_selector {
-            ShapeSelector::Label(label) => label.clone(),
-            ShapeSelector::Start => ShapeExprLabel::Start,
+            ShapeSelector::Label(ShapeExprLabel::Start) | ShapeSelector::Start => START.into(),
+            ShapeSelector::Label(label) => {
+                serde_json::to_value(label).and_then(serde_json::from_value).map_err(Error::usage)?
+            }
         };
         Ok((selector(&entry.node_selector)?, label))
     });
@@ -77,7 +90,9 @@ fn with_commas(map: &str) -> Result<String> {
 
 fn selector(selector: &NodeSelector) -> Result<Selector> {
     let term = |value: &ObjectValue| match value {
-        ObjectValue::IriRef(name) => name.get_iri().map(|name| iri(name.as_str())).map_err(Error::usage),
+        ObjectValue::IriRef(name) => {
+            name.get_iri().map(|name| NamedNode::new_unchecked(name.as_str()).into()).map_err(Error::usage)
+        }
         ObjectValue::Literal(literal) => Ok(Literal::from(literal.clone()).into()),
     };
     let known = |pattern: &Pattern| if let Pattern::Node(value) = pattern { term(value).map(Some) } else { Ok(None) };
@@ -85,8 +100,10 @@ fn selector(selector: &NodeSelector) -> Result<Selector> {
         NodeSelector::Node(value) => term(value).map(Selector::Node),
         NodeSelector::TriplePattern { subject, path: SHACLPathRef::Predicate { pred }, object } => {
             let predicate = term(&ObjectValue::IriRef(pred.clone()))?;
-            let at = if *subject == Pattern::Focus { 0 } else { 2 };
-            Ok(Selector::Focus(at, [known(subject)?, Some(predicate), known(object)?]))
+            Ok(match subject {
+                Pattern::Focus => Selector::Subjects { predicate, object: known(object)? },
+                _ => Selector::Objects { subject: known(subject)?, predicate },
+            })
         }
         // `Graph::read` gives each file's blank nodes labels of their own.
         NodeSelector::BNode(label) => Ok(Selector::Node(BlankNode::new_unchecked(format!("file1_{label}")).into())),
