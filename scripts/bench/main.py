@@ -9,10 +9,11 @@ import chart
 import ead
 import others
 import portal
+import validation
 import workloads
 from measure import Cost, count_lines, into, once, table
 
-PARTS = ["peers", "portal", "scale", "others", "ead"]
+PARTS = ["peers", "portal", "scale", "others", "ead", "validation"]
 PEERS = ["tarka", "maplib"]
 GIGABYTE = 1 << 30
 
@@ -70,7 +71,10 @@ def at_scale(binary: Path, small: Path, large: Path) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--snapshot", type=Path, help="pages for `portal`, on the same disk; by default it makes some")
+    parser.add_argument(
+        "--snapshot", type=Path, help="pages for the portal, on the same disk; by default it makes some"
+    )
+    parser.add_argument("--previous", type=Path, help="the binary of an earlier release, for `validation`")
     parser.add_argument("--finding-aids", type=Path, help="a folder of EAD files for `ead`; by default it makes some")
     parser.add_argument("--megabytes", type=int, default=100, help="the size of the input for `ead`")
     parser.add_argument("--binary", type=Path, required=True, help=argparse.SUPPRESS)
@@ -104,6 +108,8 @@ def main() -> None:
         others.report(args.binary, args.work / "others")
     if "ead" in parts:
         ead.report(args.binary, args.work / "ead", args.finding_aids, args.megabytes)
+    if "validation" in parts:
+        validation.report(args.binary, args.work / "portal", args.snapshot, args.previous and args.previous.resolve())
 
 
 if __name__ == "__main__":
