@@ -125,7 +125,10 @@ def in_chromium(site: str, names: list[str], axe: str) -> list[str]:
         assert scripted.locator(".land").first.evaluate("land => land.getBBox().width") > 1000, "the map has no land"
         scripted.goto("/query/#query=" + urllib.parse.quote(EVERYTHING))
         expect(scripted.get_by_role("status")).to_have_text("30 rows")
-        others = ["/", "/search", "/none", "/-/list?property=rdf:type&object=ehri:RecordSet", scripted.url]
+        plain.goto("/")
+        plain.locator(".tiles a").first.click()
+        expect(plain.locator(".list li").first).to_be_visible()
+        others = ["/", "/search", "/none", plain.url, scripted.url]
         return refused + list(problems_of(browser, site, passed + others, axe))
 
 

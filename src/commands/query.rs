@@ -8,7 +8,7 @@ use clap::Args;
 use ehri_kg_fetch::Client;
 use ehri_kg_graph::Graph;
 use ehri_kg_io::{Error, File, Files, Guard, LocalFiles};
-use ehri_kg_rdf::Format;
+use ehri_kg_rdf::{Format, with_standard_prefixes};
 use ehri_kg_sparql::{Cells, Form, Query, QueryResults, ResultFormat, write_graph, write_table};
 
 use crate::graph::GraphOption;
@@ -120,7 +120,9 @@ fn write(
             write_graph(triples, format, graph.prefixes(), out)
         }
         (results, Presentation::Table(format)) => write_table(results, format, out),
-        (QueryResults::Solutions(solutions), _) => result_table::write(solutions, graph.prefixes(), out),
+        (QueryResults::Solutions(solutions), _) => {
+            result_table::write(solutions, &with_standard_prefixes(graph.prefixes()), out)
+        }
         (results, _) => write_table(results, CSV, out),
     }
 }

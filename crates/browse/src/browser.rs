@@ -2,7 +2,7 @@
 
 use ehri_kg_graph::{Graph, Id, Kind};
 use ehri_kg_io::{Error, Result};
-use ehri_kg_rdf::Prefix;
+use ehri_kg_rdf::{Prefix, with_standard_prefixes};
 use foldhash::HashMap;
 use oxrdf::BlankNodeRef;
 use oxrdf::vocab::rdf;
@@ -27,7 +27,7 @@ pub struct Browser {
     pub settings: Settings,
     /// What the IRIs of the graph's own resources start with. Empty if it has no web addresses.
     pub base: String,
-    /// The graph's, and those that the settings add.
+    /// The graph's, those that the settings add, and the standard ones.
     pub prefixes: Vec<Prefix>,
     pub rdf_type: Id,
     pub group_class: Option<Id>,
@@ -40,14 +40,6 @@ pub struct Browser {
     in_place: Vec<Id>,
     map_class: Option<Id>,
     coordinates: Vec<[Path; 2]>,
-}
-
-/// A prefix with the same name as an earlier one is left out.
-fn distinct(prefixes: impl Iterator<Item = Prefix>) -> Vec<Prefix> {
-    prefixes.fold(Vec::new(), |mut kept: Vec<Prefix>, prefix| {
-        kept.extend(kept.iter().all(|known| known.name() != prefix.name()).then_some(prefix));
-        kept
-    })
 }
 
 fn all<T>(
@@ -80,7 +72,8 @@ impl Browser {
         let own = own.collect::<Result<Vec<_>>>()?;
         let standard: Vec<_> =
             settings::PREFIXES.iter().filter_map(|(name, iri)| Prefix::new(&format!("{name}:"), iri)).collect();
-        let for_settings = distinct(own.iter().chain(graph.prefixes()).chain(&standard).cloned());
+        let for_settings = with_standard_prefixes(own.iter().chain(graph.prefixes()).chain(&standard));
+        let standard = with_standard_prefixes(&standard);
         let names @ [own_names, standard_names] =
             [&Names { graph: &graph, prefixes: &for_settings }, &Names { graph: &graph, prefixes: &standard }];
         let ids = |own: &[String], defaults| all(own, defaults, names, |names, name| names.id(name));
@@ -109,7 +102,7 @@ impl Browser {
                 .map(|(term, name)| Ok((own_names.id(term)?, name.clone())))
                 .collect::<Result<_>>()?,
             rdf_type: graph.id(rdf::TYPE).unwrap_or(Id::MAX),
-            prefixes: distinct(graph.prefixes().iter().chain(&own).cloned()),
+            prefixes: with_standard_prefixes(graph.prefixes().iter().chain(&own)),
             base,
             graph,
             settings,

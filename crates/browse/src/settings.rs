@@ -84,14 +84,11 @@ impl Settings {
 }
 
 /// The prefixes of the defaults below, which settings may use too.
-pub const PREFIXES: [(&str, &str); 10] = [
+pub const PREFIXES: [(&str, &str); 7] = [
     ("dc", "http://purl.org/dc/elements/1.1/"),
     ("dcterms", "http://purl.org/dc/terms/"),
     ("foaf", "http://xmlns.com/foaf/0.1/"),
     ("geo", "http://www.w3.org/2003/01/geo/wgs84_pos#"),
-    ("owl", "http://www.w3.org/2002/07/owl#"),
-    ("rdf", ehri_kg_rdf::RDF),
-    ("rdfs", "http://www.w3.org/2000/01/rdf-schema#"),
     ("schema", "http://schema.org/"),
     ("schemas", "https://schema.org/"),
     ("skos", "http://www.w3.org/2004/02/skos/core#"),

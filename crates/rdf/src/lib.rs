@@ -26,7 +26,7 @@ mod term;
 mod writer;
 mod xsd;
 
-pub use abbreviation::abbreviate;
+pub use abbreviation::{abbreviate, with_standard_prefixes};
 pub use block::{Block, Entry, Syntax};
 pub use block_reader::{TripleSink, declared_prefixes, read_blocks};
 pub use deduplicator::Deduplicator;

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ehri_kg_io::{Diagnostic, Error, File, MappingError, Place, Result, Severity};
-use ehri_kg_rdf::{Prefix, RDF, XSD};
+use ehri_kg_rdf::{Prefix, with_standard_prefixes};
 use spargebra::{Query, SparqlParser};
 
 use crate::syntax_error::explain;
@@ -13,17 +13,12 @@ use crate::tokens::tokens;
 const DEEPEST_NESTING: usize = 64;
 /// Each pattern or operator in a row makes the algebra one level deeper.
 const MOST_PARTS: usize = 500;
-const STANDARD_PREFIXES: [(&str, &str); 4] = [
-    ("rdf", RDF),
-    ("rdfs", "http://www.w3.org/2000/01/rdf-schema#"),
-    ("xsd", XSD),
-    ("owl", "http://www.w3.org/2002/07/owl#"),
-];
 
 pub fn parse(file: &File, base_iri: Option<&str>, prefixes: &[Prefix]) -> Result<Query> {
     check_size(file)?;
-    let given = prefixes.iter().map(|prefix| (prefix.name().trim_end_matches(':'), prefix.namespace()));
-    let known: Vec<_> = STANDARD_PREFIXES.into_iter().chain(given).collect();
+    let prefixes = with_standard_prefixes(prefixes);
+    let known: Vec<_> =
+        prefixes.iter().map(|prefix| (prefix.name().trim_end_matches(':'), prefix.namespace())).collect();
     let mut parser = SparqlParser::new();
     for (name, namespace) in &known {
         parser = parser.with_prefix(*name, *namespace).map_err(Error::usage)?;

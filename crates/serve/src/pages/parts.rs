@@ -12,6 +12,8 @@ use crate::visit::Visit;
 
 /// A longer name is cut where it stands for a link. Its own page has all of it.
 const LONGEST_LABEL: usize = 200;
+const LONGEST_FLOWING: usize = 32;
+const MOST_FLOWING: usize = 30;
 
 /// The English name of a language, or else its tag.
 pub fn language_name(tag: &str) -> &str {
@@ -83,6 +85,12 @@ pub struct Values<'a> {
 impl<'a> Values<'a> {
     pub fn new(site: &'a Site, values: &'a [Value]) -> Self {
         Self { site, values }
+    }
+
+    /// Whether they are a few links of a word or two, such as places, which read better side by side.
+    fn is_short(&self) -> bool {
+        let is_short = |value: &Value| matches!(value, Value::Link(link) if link.label.text.len() <= LONGEST_FLOWING && !self.site.is_elsewhere(link.node));
+        (2..=MOST_FLOWING).contains(&self.values.len()) && self.values.iter().all(is_short)
     }
 }
 
