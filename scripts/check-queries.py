@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
 """Compares `query` with pyoxigraph on seeded random graphs and queries.
 
-Usage: check-queries.py EHRI_KG [GRAPHS [SEED]]. The literals are in their canonical forms, since Oxigraph keeps no other.
+Usage: check-queries.py EHRI_KG [GRAPHS [SEED]]
+
+The literals are in their canonical forms, since Oxigraph keeps no other.
 """
 
 import random
@@ -34,7 +36,7 @@ TESTS = [
     "NOT EXISTS { ?a :q ?other }",
     "EXISTS { ?b :p ?other . ?other :size ?more FILTER (?more > 1) }",
 ]
-AGGREGATES = ["COUNT(*)", "COUNT(?b)", "COUNT(DISTINCT ?c)", "SUM(?size)", "MAX(?date)", "MIN(STR(?a))", "AVG(?size)"]
+AGGREGATES = ["COUNT(*)", "COUNT(?b)", "COUNT(DISTINCT ?c)", "SUM(?size)", "MAX(?date)", "MIN(?size)", "MAX(?b)", "MIN(STR(?a))", "AVG(?size)"]
 QUERIES_A_GRAPH = 25
 
 
@@ -52,14 +54,21 @@ class Maker(random.Random):
     def triple(self) -> str:
         name = self.choice(list(VALUES))
         path = self.choice([":p+", "^:q", ":p/:q", "(:p|a)", ":q*", "(:p/^:q)+", "?link"])
-        rest = self.choice([f"{name} ?{name[1:]}", f"{path} {self.node()}", *[f"{link} {self.node()}" for link in LINKS]])
+        rest = self.choice(
+            [f"{name} ?{name[1:]}", f"{path} {self.node()}", *[f"{link} {self.node()}" for link in LINKS]]
+        )
         return f"{self.node()} {rest} ."
 
     def group(self, depth: int) -> str:
         parts = [self.triple() for _ in range(self.randint(1, 3))]
         for _ in range(self.randrange(3) if depth else 0):
             inner, other = self.group(depth - 1), self.group(depth - 1)
-            forms = [f"OPTIONAL {inner}", f"{inner} UNION {other}", f"MINUS {inner}", f"{{ SELECT DISTINCT ?a {inner} }}"]
+            forms = [
+                f"OPTIONAL {inner}",
+                f"{inner} UNION {other}",
+                f"MINUS {inner}",
+                f"{{ SELECT DISTINCT ?a {inner} }}",
+            ]
             parts.append(self.choice([*forms, "VALUES ?b { :n1 :n4 UNDEF }", self.triple()]))
         parts += [f"FILTER ({test})" for test in self.sample(TESTS, self.choice([0, 0, 1, 1, 2]))]
         return "{ " + " ".join(parts) + " }"

@@ -44,7 +44,11 @@ impl GraphOption {
 
     pub fn open(&self) -> Result<Graph, Error> {
         if !self.data.is_empty() {
-            return Graph::read(&self.data, self.threads());
+            let graph = Graph::read(&self.data, self.threads())?;
+            if graph.is_empty() {
+                crate::messages::line("warning: the data has no triples");
+            }
+            return Ok(graph);
         }
         crate::leave_nothing_when_interrupted();
         let project = self.folder.project.open()?;

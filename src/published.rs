@@ -22,6 +22,8 @@ pub struct Published {
     option: GraphOption,
     base: Option<String>,
     loaded: Option<Loaded>,
+    /// The merged files that the graph which is served was made from.
+    sources: Vec<PathBuf>,
 }
 
 /// What the graph that is served was made from.
@@ -33,7 +35,7 @@ enum Loaded {
 
 impl Published {
     pub fn new(option: GraphOption, base: Option<String>) -> Self {
-        Self { option, base, loaded: None }
+        Self { option, base, loaded: None, sources: Vec::new() }
     }
 
     fn file_times(&self) -> Vec<Option<(u64, SystemTime)>> {
@@ -44,6 +46,14 @@ impl Published {
                 .and_then(|found| Some((found.len(), found.modified().ok()?)))
         };
         self.option.data.iter().map(|path| of(path)).collect()
+    }
+
+    /// A folder that has lost an entity's file is being cleaned, and what is left of its graph is no new graph.
+    fn check_nothing_is_lost(&self, project: &Project) -> Result<()> {
+        let entities = project.merged_names().filter(|name| project.whole_graph_names().all(|whole| whole != *name));
+        let mut files = entities.map(|name| self.option.folder.path().join(format!("{name}.ttl")));
+        let lost = files.find(|file| self.sources.contains(file) && !file.exists());
+        lost.map_or(Ok(()), |file| Err(Error::Failed(format!("{} has been removed", file.display()))))
     }
 
     /// In a file, since the processes that answer queries map it too.
@@ -83,8 +93,11 @@ impl Source for Published {
         let project = self.option.folder.project.open()?;
         let (graph, index, stored, downloads, loaded) = if self.option.data.is_empty() {
             let root = self.option.folder.path();
-            let Index { graph, file, key, folder, stamps, .. } =
+            self.check_nothing_is_lost(&project)?;
+            let Index { graph, file, key, folder, stamps, sources } =
                 Index::open(&project, &root, self.option.threads(), &Display::default())?;
+            self.check_nothing_is_lost(&project)?;
+            self.sources = sources;
             let mut names: Vec<_> = project.merged_names().collect();
             // The files of the whole graph are last, and the most complete is the very last.
             names.rotate_right(project.whole_graph_names().count());

@@ -3,7 +3,7 @@
 use std::io::{BufWriter, Write};
 
 use console::{Alignment, measure_text_width, pad_str};
-use ehri_kg_io::Error;
+use ehri_kg_io::{Error, counted};
 use ehri_kg_rdf::{Prefix, XsdType};
 use ehri_kg_sparql::{QuerySolution, QuerySolutionIter, failure};
 use oxrdf::Term;
@@ -49,6 +49,6 @@ pub fn write(mut solutions: QuerySolutionIter, prefixes: &[Prefix], out: &mut dy
         write_row(&cells(&solution.map_err(failure)?))?;
         rows += 1;
     }
-    writeln!(out, "\n{rows} {}", if rows == 1 { "row" } else { "rows" })?;
+    writeln!(out, "\n{}", counted(rows, "row"))?;
     Ok(out.flush()?)
 }

@@ -7,7 +7,7 @@ use crate::support::{Sandbox, graph};
 
 const BOXES: &str = r#"PREFIX : <http://example.org/>
 PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
-:b1 a :Box ; rdfs:label "Letters"@en, "Briefe"@de ; :shelf 01 ; :note "=1+1", "two\nlines\u001B[2J" ; :lid [ :colour "red" ] .
+:b1 a :Box ; rdfs:label "Letters"@en, "Briefe"@de ; :shelf 01 ; :note "=1+1", "two\nlines\u001B[2J" ; :lid [ :colour "red" ] ; :owners (:x "y" :z "w") .
 :b2 a :Box ; rdfs:label "מכתבים"@he ; :shelf -12.50 ; :nextTo :b1 ."#;
 
 fn boxes() -> Sandbox {
@@ -28,7 +28,22 @@ fn each_format_keeps_a_literal_as_it_is_written() {
     let json: serde_json::Value = serde_json::from_str(&answer("-f json", query)).unwrap();
     assert_eq!(json["results"]["bindings"][1]["shelf"]["value"], "01");
     assert!(answer("-f xml", query).contains("XMLSchema#integer\">01</literal>"));
+    assert!(answer("", "SELECT * { ?s ?p ?o }").starts_with("s,p,o"));
     assert_eq!(["ASK { :b1 a :Box }", "ASK { :b3 a :Box }"].map(|query| answer("", query)), ["true\n", "false\n"]);
+}
+
+#[test]
+fn patterns_and_replacements_are_those_of_xpath() {
+    for (expression, expected) in [
+        (r"REGEX('é_1', '^\\w{1,255}$')", "true"),
+        ("REGEX('a', '^[a-z-[aeiou]]$')", "false"),
+        ("REPLACE('ab', '(a)', '$1_x')", "a_xb"),
+        ("REPLACE('a.B', '.b', '$1', 'qi')", "a$1"),
+        ("LANG(REPLACE('ab'@en, 'a', ''))", "en"),
+        ("COALESCE(REGEX(1, '1'), 'no text')", "no text"),
+    ] {
+        assert_eq!(answer("", &format!("SELECT ({expression} AS ?x) {{}}")), format!("x\r\n{expected}\r\n"));
+    }
 }
 
 #[test]
@@ -52,6 +67,11 @@ fn a_graph_is_written_in_the_format_that_the_file_name_gives() {
         sandbox.run(&format!("query --file q.rq --data boxes.ttl -o {file}")).succeeds();
         assert_eq!(graph(&sandbox.read(file), format), expected);
     }
+    sandbox.write(
+        "b.rdf",
+        "<r:RDF xmlns:r='http://www.w3.org/1999/02/22-rdf-syntax-ns#' xmlns:x='urn:x:'><x:Box/></r:RDF>",
+    );
+    assert_eq!(sandbox.run_with("query --data b.rdf", "ASK { [] a x:Box }").stdout, "true\n");
     assert!(answer("", "DESCRIBE :b1").contains(":colour \"red\""));
     sandbox.run("query --file q.rq --data boxes.ttl -o a.csv").ends(2, &["cannot write the answer as .csv"]);
     sandbox.run("query --file q.rq --data boxes.ttl -o boxes.ttl").ends(2, &["would replace"]);
@@ -68,6 +88,7 @@ fn a_mistake_is_shown_where_it_is() {
         ("SELECT ?s (COUNT(*) AS ?n) { ?s ?p ?o }", &["variables that it groups by"]),
         ("SELECT * { ?s ?p 'open }", &["ends too early"]),
         ("SELECT (:f(1) AS ?x) {}", &["<http://example.org/f> is not known"]),
+        ("ASK { ?s ?p ?o FILTER REGEX(?o, 'a(?!b)') }", &["a(?!b)", "look-around"]),
         ("DELETE WHERE { ?s ?p ?o }", &["can only be read"]),
     ] {
         assert_eq!(boxes().run_with("query --data boxes.ttl", query).ends(2, words).stdout, "");
@@ -101,10 +122,11 @@ fn service_reaches_only_the_address_that_is_allowed() {
 #[test]
 fn show_prints_a_resource_and_what_points_to_it() {
     let sandbox = boxes();
-    for name in [":b1", "b1", "<http://example.org/b1>", "http://example.org/b1"] {
+    for name in [":b1", "b1", "<http://example.org/b1>", "http://example.org/b1", "http://127.0.0.1:8080/b1.html"] {
         let shown = sandbox.run(&format!("show --language de --data boxes.ttl {name}")).succeeds().stdout;
         assert!(shown.starts_with("Briefe @de\n<http://example.org/b1>\na Box  :Box\n"), "{shown}");
         assert!(shown.contains("Lid  :lid\n  Colour  :colour\n    red\n"), "{shown}");
+        assert!(shown.contains("  In order  rdf:first\n    x  :x\n    y\n    z  :z\n    w\n"), "{shown}");
         assert!(shown.ends_with("What points here\n  Next to  :nextTo\n    מכתבים  :b2\n"), "{shown}");
     }
     sandbox.run("show :b3 --data boxes.ttl").ends(1, &["nothing about :b3"]);

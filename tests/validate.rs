@@ -97,7 +97,9 @@ fn a_shacl_constraint_that_cannot_be_checked_is_an_error() {
         ("sh:in :notAList", "a list"),
         ("sh:nodeKind sh:Iri", "a kind of node"),
         ("sh:datatype xsd:string, xsd:integer", "more than one value"),
-        ("sh:pattern '(?=a)'", "s.ttl"),
+        ("sh:pattern '(?=a)'", "look-around"),
+        ("sh:pattern '[a-'", "unclosed"),
+        ("<https://www.w3.org/ns/shacl#class> :C", "whose namespace is"),
         ("<http://www.w3.org/2002/07/owl#imports> <more.ttl>", "more.ttl"),
     ];
     for (constraint, words) in cases {
@@ -239,6 +241,7 @@ fn a_shex_constraint_that_cannot_be_checked_is_an_error() {
         (":S { $:e ( :p . ; &:e ) }", ":a@:S", "includes itself"),
         (":S {} :S { :p . }", ":a@:S", "more than once"),
         (":S { :p", ":a@:S", "s.shex"),
+        (r":S { :p /^\w+$/ }", ":a@:S", "write them out"),
         (":S {}", ":a@:T", "has no shape"),
         (":S {}", "", "m.map"),
         (":S {}", ":a@:S\nnonsense", "m.map"),
@@ -280,6 +283,31 @@ fn a_shape_that_is_a_class_targets_its_instances() {
     for class in ["rdfs:Class", "<http://www.w3.org/2002/07/owl#Class>", ":Meta . :Meta rdfs:subClassOf rdfs:Class"] {
         let shapes = format!(":C sh:property [ sh:path :p ; sh:minCount 1 ] ; a sh:NodeShape, {class} .");
         assert!(only_bad_fails(shacl(&shapes, ":good a :C ; :p 1 . :bad a :D . :D rdfs:subClassOf :C .")), "{class}");
+    }
+    let untyped = ":C a rdfs:Class ; sh:property [ sh:path :p ; sh:minCount 1 ] .";
+    assert!(only_bad_fails(shacl(untyped, ":good a :C ; :p 1 . :bad a :C .")));
+}
+
+#[test]
+fn a_shape_that_is_defined_nowhere_gets_a_warning() {
+    shacl(":S sh:targetNode :a ; sh:node :Missing .", ":a :p 1 .").1.ends(0, &[":Missing is defined nowhere"]);
+}
+
+#[test]
+fn a_baseline_tells_apart_the_constraints_of_one_shape() {
+    let lacks = |name: &str| format!("sh:select 'SELECT $this {{ FILTER NOT EXISTS {{ $this a :{name} }} }}'");
+    let (a, b) = (lacks("A"), lacks("B"));
+    for constraints in [
+        "sh:class :A, :B".to_owned(),
+        format!("sh:sparql [ {a} ], [ {b} ]"),
+        format!("sh:sparql :HasA, :HasB . :HasA {a} . :HasB {b}"),
+    ] {
+        let (sandbox, run) = shacl(&format!(":S sh:targetNode :a ; {constraints} ."), ":a a :A .");
+        run.ends(1, &[]);
+        let nightly = "validate --shapes s.ttl --data d.ttl --baseline r.ttl";
+        sandbox.run(nightly).ends(0, &[]);
+        sandbox.write("d.ttl", format!("{PREFIXES}:a a :B ."));
+        assert!(sandbox.run(nightly).ends(1, &[]).stdout.contains("1 new violation, 0 known"), "{constraints}");
     }
 }
 
@@ -336,7 +364,7 @@ fn sparql_constraints_and_components_tell_good_from_bad() {
         r#"sh:sparql [ sh:select "SELECT $this { $this :p 5 }" ]"#,
         r#"sh:sparql [ sh:select "SELECT $this { { FILTER (sameTerm($this, :bad)) } }" ]"#,
         r#"sh:sparql [ sh:select "SELECT $this { { SELECT $this (COUNT(*) AS ?n) { $this :p ?v } GROUP BY $this } FILTER (?n > 1) }" ]"#,
-        r#"sh:sparql [ sh:select "SELECT $this { $this e:p 5 }" ; sh:prefixes [ sh:declare [ sh:prefix "e" ; sh:namespace "http://example.org/" ] ] ]"#,
+        r#"sh:sparql [ sh:select "SELECT $this { $this xsd:p 5 }" ; sh:prefixes [ sh:declare [ sh:prefix "xsd" ; sh:namespace "http://example.org/" ] ] ]"#,
         r#"sh:sparql [ sh:select "SELECT $this { $this :p 5 }" ], [ sh:select "SELECT $this {}" ; sh:deactivated true ]"#,
         r#"sh:property [ sh:path :q ; sh:node [ sh:sparql [ sh:select "SELECT $this { $this :p 5 }" ] ] ]"#,
         r#"sh:property [ sh:path ( :q :p ) ; sh:sparql [ sh:select "SELECT $this ?value { $this $PATH ?value FILTER (?value > 1) }" ] ]"#,
@@ -371,6 +399,7 @@ fn a_query_that_cannot_be_pre_bound_or_run_is_an_error() {
         ("SELECT $this { $this nosuch:p 1 }", "nosuch"),
         ("SELECT $this (true AS ?failure) {}", "reports a failure"),
         ("SELECT $this { FILTER (:nosuch($this)) }", "nosuch"),
+        ("SELECT $this { FILTER (!REGEX(STR($this), \"a(?=b)\")) }", "look-around"),
     ] {
         shacl(&format!(":S sh:targetNode :a ; sh:sparql [ sh:select '{query}' ] ."), ":a :p 1 .")
             .1

@@ -132,7 +132,19 @@ fn both_languages_find_a_link_that_leads_nowhere() {
         "<vocabularies/ehri-cb/c> rico:name 'C' . <units/sound> rico:hasOrHadSubject <vocabularies/ehri-cb/c> .",
     );
     plant(&sandbox, "links", "<units/sound> rico:hasCreator <vocabularies/ehri-cb/c> .");
-    let expected = ["<institutions/i>", "<units/1>", "<units/2>", "<units/3>", "<units/4>", "<units/5>"];
+    // An address gives any country code a class.
+    let unknown = "<countries/qq> a ehri:Country ; rico:isOrWasLocationOfAgent <institutions/j> .";
+    plant(&sandbox, "links", &format!("{unknown} <cities/c> rico:isOrWasContainedBy <countries/qq> ."));
+    let expected = [
+        "<cities/c>",
+        "<institutions/i>",
+        "<institutions/j>",
+        "<units/1>",
+        "<units/2>",
+        "<units/3>",
+        "<units/4>",
+        "<units/5>",
+    ];
     assert_eq!(faulty_nodes(&sandbox, "--all"), expected);
     assert!(faulty_nodes(&sandbox, "--entity institutions holdings terms links").is_empty());
 }
@@ -146,6 +158,12 @@ fn an_entity_answers_for_its_own_triples_and_sees_all_others() {
     plant(&sandbox, "cb", &format!("{date} '1945' ; rico:isEndDateOf <vocabularies/ehri-cb/c> ."));
     plant(&sandbox, "links", "<only-here> a rico:Date .");
     assert!(faulty_nodes(&sandbox, "--entity holdings cb people").is_empty());
+
+    // No node has both a shape and its opposite, even through another entity's triple.
+    let either = "sh:xone ( [ sh:path rico:name ; sh:maxCount 0 ] [ sh:path rico:name ; sh:minCount 1 ] )";
+    plant(&sandbox, "links", "<dates/d> rico:name 'D' .");
+    append(&sandbox, "shapes/countries.shacl.ttl", &format!("shape:Either sh:targetNode <{BASE}dates/d> ; {either} ."));
+    assert!(faulty_nodes(&sandbox, "--entity countries").is_empty());
 
     // The holder's class and name are another entity's triples, and the date's are partly this one's.
     let shacl =

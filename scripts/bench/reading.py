@@ -31,8 +31,8 @@ local paths = {}
 function init(arguments) for line in io.lines(arguments[1]) do paths[#paths + 1] = line end end
 function request() return wrk.format("GET", paths[math.random(#paths)]) end
 function done(summary, latency)
-  local e = summary.errors
-  print("figures", summary.requests / summary.duration * 1e6, latency:percentile(99) / 1e3, e.status + e.timeout + e.read)
+  local failures = summary.errors.status + summary.errors.timeout + summary.errors.read
+  print("figures", summary.requests / summary.duration * 1e6, latency:percentile(99) / 1e3, failures)
 end
 """
 

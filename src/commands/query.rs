@@ -1,7 +1,7 @@
 //! `ehri-kg query`
 
 use std::io::{IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
@@ -68,6 +68,9 @@ pub fn run(mut arguments: Arguments) -> Result<(), Error> {
             File::named("query", &text.ok_or_else(|| Error::usage("give a query, or --file with a file that has one"))?)
         }
     };
+    if arguments.file.is_none() && Path::new(&text.content).is_file() {
+        return Err(Error::Usage(format!("to read the query from {0}, write --file {0}", text.content)));
+    }
     arguments.graph.protect(&mut guard)?;
     let graph = arguments.graph.open()?;
     let mut query = Query::parse(&text, arguments.graph.base_iri().as_deref(), graph.prefixes())?;

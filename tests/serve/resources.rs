@@ -151,4 +151,6 @@ fn the_data_set_describes_itself_and_can_be_downloaded() {
     for other in ["log", "..%2Fdata.ttl"] {
         server.get(&format!("/-/download/{other}"), &[]).is(404, &[]);
     }
+    std::fs::rename(server.sandbox.path("data.ttl"), server.sandbox.path("data")).unwrap();
+    server.get("/-/download/data.ttl", &["Accept-Encoding: identity"]).is(404, &[]);
 }

@@ -32,7 +32,7 @@ fn it_switches_to_a_new_graph_with_no_failed_request() {
                 wait_until("the new graph is served", || has(new));
                 assert!(!has(old));
             }
-            server.sandbox.run("clean").succeeds();
+            server.sandbox.run("clean --entity countries").succeeds();
             wait_until("the loss is logged", || server.sandbox.read("log").contains("still serving the old graph"));
         });
         let changed = changes.join();

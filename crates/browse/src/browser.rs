@@ -36,6 +36,8 @@ pub struct Browser {
     pub(crate) parents: Vec<Path>,
     pub(crate) hidden: Vec<Id>,
     pub(crate) names: HashMap<Id, String>,
+    /// `rdf:first` and `rdf:rest`.
+    pub(crate) list_properties: Option<[Id; 2]>,
     other_names: Vec<Id>,
     in_place: Vec<Id>,
     map_class: Option<Id>,
@@ -101,6 +103,7 @@ impl Browser {
                 .iter()
                 .map(|(term, name)| Ok((own_names.id(term)?, name.clone())))
                 .collect::<Result<_>>()?,
+            list_properties: graph.id(rdf::FIRST).zip(graph.id(rdf::REST)).map(Into::into),
             rdf_type: graph.id(rdf::TYPE).unwrap_or(Id::MAX),
             prefixes: with_standard_prefixes(graph.prefixes().iter().chain(&own)),
             base,

@@ -1,6 +1,6 @@
 //! What is shown of one resource. It takes about the same time for any resource, since long lists are only counted.
 
-use ehri_kg_graph::Id;
+use ehri_kg_graph::{Id, Kind};
 
 use crate::{Browser, Languages, Position, Text};
 
@@ -76,23 +76,30 @@ impl Browser {
         }
     }
 
-    fn is_own_part(&self, part: Id, owner: Id) -> bool {
-        self.is_dependent(part, owner) && self.graph.matching([Some(owner), None, Some(part)]).next().is_some()
+    /// Whether these links to `node` only answer those that its page has already: from its dependent nodes, or by a
+    /// property that is hidden for that reason.
+    fn are_echoes(&self, node: Id, links: &[[Id; 2]]) -> bool {
+        let is_echo = |&[property, subject]: &[Id; 2]| {
+            (self.hidden.contains(&property) || self.is_dependent(subject, node))
+                && self
+                    .graph
+                    .matching([Some(node), None, Some(subject)])
+                    .any(|[_, back, _]| !self.hidden.contains(&back))
+        };
+        links.len() <= MOST_VALUES && links.iter().all(is_echo)
     }
 
     pub fn describe(&self, node: Id, languages: &Languages) -> Description<'_> {
         let link = |node| self.link(node, languages);
-        // The dependent nodes, which often point back, are on the page already.
-        let is_own =
-            |pairs: &[[Id; 2]]| pairs.len() <= MOST_VALUES && pairs.iter().all(|pair| self.is_own_part(pair[1], node));
-        let incoming =
-            by_property(self.graph.incoming(node)).filter(|(_, pairs)| !is_own(pairs)).map(|(property, pairs)| Fact {
+        let incoming = by_property(self.graph.incoming(node)).filter(|(_, pairs)| !self.are_echoes(node, pairs)).map(
+            |(property, pairs)| Fact {
                 node,
                 property: link(property),
                 direction: Direction::Incoming,
                 values: pairs.iter().take(MOST_SUBJECTS).map(|pair| Value::Link(link(pair[1]))).collect(),
                 total: pairs.len(),
-            });
+            },
+        );
         Description {
             node,
             label: self.label(node, languages),
@@ -145,8 +152,38 @@ impl<'g> Describer<'g, '_> {
         facts
     }
 
+    /// The members of an RDF list. A long one ends with a link to its rest.
+    fn list(&mut self, head: Id) -> Option<Fact<'g>> {
+        let (browser, graph) = (self.browser, &self.browser.graph);
+        let [first, rest] = self.browser.list_properties?;
+        let cells = std::iter::successors(Some(head), |cell| graph.objects(*cell, rest).next());
+        let mut cells = cells.map_while(|cell| Some((cell, graph.objects(cell, first).next()?))).peekable();
+        cells.peek().filter(|_| self.room > 0 && graph.kind(head) == Kind::Blank)?;
+        self.room -= 1;
+        self.trail.push(head);
+        let members: Vec<_> = cells.by_ref().take(MOST_VALUES).collect();
+        let is_too_deep = self.trail.len() > DEEPEST_IN_PLACE + 1;
+        let mut values: Vec<_> = members
+            .into_iter()
+            .map(|(_, member)| if is_too_deep { browser.value(member, self.languages) } else { self.value(member) })
+            .collect();
+        self.trail.pop();
+        let named = |node, text: &'static str| Link { node, label: Text { text: text.into(), language: None } };
+        values.extend(cells.next().map(|(cell, _)| Value::Link(named(cell, "(the rest)"))));
+        Some(Fact {
+            node: head,
+            property: named(first, "In order"),
+            direction: Direction::Outgoing,
+            total: values.len(),
+            values,
+        })
+    }
+
     fn value(&mut self, node: Id) -> Value<'g> {
         let browser = self.browser;
+        if let Some(list) = self.list(node) {
+            return Value::InPlace(None, vec![list]);
+        }
         let has_room = self.room > 0 && self.trail.len() <= DEEPEST_IN_PLACE && !self.trail.contains(&node);
         if !has_room || !(browser.is_dependent(node, self.trail[0]) || browser.is_shown_in_place(node)) {
             return browser.value(node, self.languages);

@@ -31,10 +31,6 @@ struct Entry {
 }
 
 impl Batch {
-    pub fn with_capacity(text_bytes: usize) -> Self {
-        Self { text: String::with_capacity(text_bytes), ..Self::default() }
-    }
-
     fn push(&mut self, term: Term) -> u32 {
         let (text, kind, suffix) = match term {
             Term::Iri(iri) => (iri.as_str(), Kind::Iri, ""),
@@ -97,6 +93,11 @@ impl TripleSink for Batch {
 }
 
 impl QuadBatch for Batch {
+    /// Prefixed names grow when they are written out.
+    fn for_text(bytes: usize) -> Self {
+        Self { text: String::with_capacity(2 * bytes), ..Self::default() }
+    }
+
     fn add(&mut self, Quad { subject, predicate, object, graph_name }: Quad) -> Result<()> {
         if self.last_subject.as_ref() != Some(&subject) {
             self.current[0] = self.push_parsed(subject.as_ref().into())?;

@@ -6,13 +6,10 @@ use std::sync::Arc;
 
 use ehri_kg_io::parallel::{self, Submit};
 use ehri_kg_io::{AtPath, Error, Result};
-use ehri_kg_rdf::{Prefix, declared_prefixes, read_blocks};
+use ehri_kg_rdf::{PIECE_BYTES, Prefix, QuadBatch, declared_prefixes, read_blocks};
 
 use crate::Builder;
 use crate::batch::Batch;
-
-/// Small enough to stay in the processor's cache, with the batch that is made of it.
-const PIECE_BYTES: usize = 1 << 18;
 
 impl<W: Write + Send> Builder<W> {
     /// Adds a file that is known to be as ehri-kg wrote it, and that gives each prefix one meaning. Blank nodes keep
@@ -35,7 +32,7 @@ impl<W: Write + Send> Builder<W> {
             },
             || {
                 |_, (piece, prefixes): (Vec<u8>, Arc<Vec<Prefix>>), give: &mut Submit<Batch, Error>| {
-                    let mut batch = Batch::with_capacity(2 * piece.len());
+                    let mut batch = Batch::for_text(piece.len());
                     let read = simdutf8::basic::from_utf8(&piece)
                         .ok()
                         .and_then(|text| read_blocks(text, &prefixes, &mut batch));

@@ -36,4 +36,4 @@ pub use location::Location;
 pub use parallel::lock;
 pub use place::{File, Place};
 pub use stream::{NOT_UNICODE, decode};
-pub use suggest::{excerpt, nearest, suggest, with_commas};
+pub use suggest::{counted, excerpt, nearest, suggest, with_commas};

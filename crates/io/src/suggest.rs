@@ -35,3 +35,8 @@ pub fn excerpt(text: &str) -> String {
 pub fn with_commas(number: usize) -> String {
     if number < 1000 { number.to_string() } else { format!("{},{:03}", with_commas(number / 1000), number % 1000) }
 }
+
+/// Such as `1 part` or `1,200 parts`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", with_commas(count), if count == 1 { "" } else { "s" })
+}

@@ -35,7 +35,7 @@ pub use from_oxrdf::Unsupported;
 pub use language_tag::current_tag;
 pub use namespace::{RDF, XSD};
 pub use output::{Output, Quads, declare_prefix, to_file, to_stream};
-pub use parallel_reader::{Document, QuadBatch, read_in_parallel};
+pub use parallel_reader::{Document, PIECE_BYTES, QuadBatch, read_in_parallel};
 pub use rdf_xml::is_xml_char;
 pub use reader::{
     DEFAULT_BASE_IRI, RdfReader, ReadError, base_iri, read_rdf, read_rdf_file, read_triples, read_triples_at,

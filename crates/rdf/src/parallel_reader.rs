@@ -16,7 +16,8 @@ use crate::format::rdf_extension;
 use crate::reader::{RdfReader, ReadError, cannot_read};
 use crate::{Format, Prefix};
 
-const PIECE_BYTES: usize = 1 << 20;
+/// Small enough to stay in the processor's cache, with the batch that is made of it.
+pub const PIECE_BYTES: usize = 1 << 18;
 /// The first piece usually declares the prefixes, which the others wait for. So it is short.
 const FIRST_PIECE_BYTES: usize = 1 << 14;
 /// The size of a batch in a format that is not cut into pieces.
@@ -24,6 +25,11 @@ const BATCH_QUADS: usize = 1 << 14;
 
 /// Gathers some of a document's quads, on the thread that parses them.
 pub trait QuadBatch: Default + Send {
+    /// A batch for the quads of this much text.
+    fn for_text(_bytes: usize) -> Self {
+        Self::default()
+    }
+
     /// The reader adds the document's name to an error.
     fn add(&mut self, quad: Quad) -> Result<()>;
 }
@@ -86,14 +92,18 @@ impl Parser<'_> {
         take: &mut dyn FnMut(B) -> Result<()>,
     ) -> Result<Vec<Prefix>> {
         let mut reader = self.reader(text)?;
-        let mut batch = B::default();
-        for (number, quad) in (1..).zip(&mut reader) {
+        let (mut batch, mut number, mut first_prefixes) = (B::default(), 0, Vec::new());
+        while let Some(quad) = reader.next() {
             self.add(quad, &mut batch)?;
-            if number % BATCH_QUADS == 0 {
+            number += 1;
+            if number == 1 {
+                first_prefixes = reader.prefixes();
+            } else if number % BATCH_QUADS == 0 {
                 take(std::mem::take(&mut batch))?;
             }
         }
-        take(batch).map(|()| reader.prefixes())
+        // Those of RDF/XML and JSON-LD end with the element or the object that declares them.
+        take(batch).map(|()| Some(reader.prefixes()).filter(|last| !last.is_empty()).unwrap_or(first_prefixes))
     }
 
     /// `sizes` are those of the first piece and of the others.
@@ -146,10 +156,9 @@ impl Parser<'_> {
 
     /// Parses `text` as if it came after `lines` lines that set up `context`.
     fn parse<B: QuadBatch>(&self, text: &[u8], context: &Context, lines: u64) -> Outcome<B> {
-        let has_ended = Cell::new(false);
+        let (has_ended, mut batch) = (Cell::new(false), B::for_text(text.len()));
         let before = context.directives.as_bytes().chain(io::repeat(b'\n').take(lines));
         let mut text = before.chain(text).chain(End(&has_ended));
-        let mut batch = B::default();
         let after = self.reader(&mut text).and_then(|mut reader| {
             reader.try_for_each(|quad| self.add(quad, &mut batch))?;
             let directives = if self.format == Format::Turtle { reader.directives() } else { String::new() };
@@ -259,6 +268,13 @@ mod tests {
         }
     }
 
+    fn appending_to(all: &mut Vec<String>) -> impl FnMut(Vec<String>) -> Result<()> + Send {
+        |batch| {
+            all.extend(batch);
+            Ok(())
+        }
+    }
+
     /// Each has a line that ends in a full stop and may not end a statement, or changes what later ones mean.
     const STATEMENTS: [&str; 10] = [
         ":a :p :b .\n",
@@ -288,9 +304,9 @@ mod tests {
             }
             let text = format!("@prefix : <urn:first:> .\n{}", statements.concat());
             let (mut whole, mut cut) = (Vec::new(), Vec::new());
-            let expected = parser.read_whole(&mut text.as_bytes(), &mut |batch: Vec<_>| Ok(whole.extend(batch)));
+            let expected = parser.read_whole(&mut text.as_bytes(), &mut appending_to(&mut whole));
             let sizes = [random.usize(1..90), random.usize(1..90)];
-            let found = parser.read_pieces(&mut text.as_bytes(), 3, sizes, &mut |batch: Vec<_>| Ok(cut.extend(batch)));
+            let found = parser.read_pieces(&mut text.as_bytes(), 3, sizes, &mut appending_to(&mut cut));
             match (found, expected) {
                 (Ok(found), Ok(expected)) => assert_eq!((found, cut), (expected, whole), "{text}"),
                 (found, expected) => {

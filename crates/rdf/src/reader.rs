@@ -20,11 +20,21 @@ pub const DEFAULT_BASE_IRI: &str = "file:///";
 /// triple. Its lenient mode would not do, since that also lets broken IRIs through.
 const UNTAGGED_LANG_STRING: &str = "without a language tag must not be rdf:langString";
 
+/// The parser takes RDF/XML that breaks off between two tags for a whole document. So this tag is put after the text:
+/// the parser's error then says whether an element was still open.
+const END_OF_XML: &str = "</end-of-the-text>";
+const NOTHING_IS_OPEN: &str = "does not match any open tag";
+const REMOTE_CONTEXT: &str = "to load remote contexts";
+
 /// Why RDF could not be read. The caller adds the name of the file.
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     #[error("the base IRI is not valid: {0}")]
     BaseIri(#[from] oxrdf::IriParseError),
+    #[error("it breaks off before its elements are closed")]
+    BreaksOff,
+    #[error("its @context is on the web, and nothing is fetched; put the context itself in the file")]
+    RemoteContext,
     #[error(transparent)]
     Parse(#[from] RdfParseError),
 }
@@ -59,7 +69,8 @@ impl<'a> RdfReader<'a> {
         if let Some(base_iri) = base_iri {
             parser = parser.with_base_iri(base_iri)?;
         }
-        let text: Box<dyn Read + 'a> = Box::new(decode(text, None));
+        let end = if format == Format::RdfXml { END_OF_XML } else { "" };
+        let text: Box<dyn Read + 'a> = Box::new(decode(text, None).chain(end.as_bytes()));
         Ok(Self { parser: parser.for_reader(text), format })
     }
 
@@ -96,8 +107,14 @@ impl Iterator for RdfReader<'_> {
                     }
                     return Some(Ok(quad));
                 }
-                Err(error) if error.to_string().ends_with(UNTAGGED_LANG_STRING) => {}
-                Err(error) => return Some(Err(error.into())),
+                Err(error) => match error.to_string() {
+                    text if text.ends_with(UNTAGGED_LANG_STRING) => {}
+                    text if text.contains(END_OF_XML) => {
+                        return (!text.contains(NOTHING_IS_OPEN)).then_some(Err(ReadError::BreaksOff));
+                    }
+                    text if text.contains(REMOTE_CONTEXT) => return Some(Err(ReadError::RemoteContext)),
+                    _ => return Some(Err(error.into())),
+                },
             }
         }
     }
@@ -170,6 +187,19 @@ mod tests {
         for (name, text) in lines.into_iter().chain([("a.rdfs", &xml), ("a.jsonld", &json)]) {
             assert_eq!(objects(name, None, text).unwrap(), ["\"a\""], "{name}");
         }
+    }
+
+    #[test]
+    fn a_document_that_is_cut_short_is_refused() {
+        let xml =
+            format!("<r:RDF xmlns:r='{RDF}'><!-- a --><r:Description>\n<r:value>a</r:value></r:Description>\n</r:RDF>");
+        let json = r#"[{"@id": "x:s", "x:p": ["a"]}, {"@id": "x:t"}]"#;
+        for (name, text) in [("a.rdf", xml.as_str()), ("a.jsonld", json), ("a.trig", "<x:g> { <x:s> <x:p> 'a' . }")] {
+            assert_eq!(objects(name, None, &format!("{text}\n")).unwrap(), ["\"a\""]);
+            (1..text.len()).for_each(|end| assert!(objects(name, None, &text[..end]).is_err(), "{}", &text[..end]));
+        }
+        let remote = objects("a.jsonld", None, r#"{"@context": "http://127.0.0.1:1/", "name": "a"}"#);
+        assert!(matches!(remote, Err(ReadError::RemoteContext)));
     }
 
     #[test]

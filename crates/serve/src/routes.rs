@@ -58,10 +58,12 @@ async fn health(visit: Visit) -> Response {
     visit.reply("application/json", format!("{status}\n").into())
 }
 
-async fn download(visit: Visit, request: Request) -> Response {
+async fn download(visit: Visit, mut request: Request) -> Response {
     let Some(download) = visit.site.downloads.iter().find(|download| download.address == visit.uri.path()) else {
         return visit.refuse(StatusCode::NOT_FOUND, "There is no such download.");
     };
+    // With this header, `ServeFile` would answer for a missing file with one that lacks its extension.
+    request.headers_mut().remove(header::ACCEPT_ENCODING);
     match ServeFile::new(&download.path).try_call(request).await {
         Ok(file) => ([(header::CONTENT_DISPOSITION, "attachment")], file.map(Body::new)).into_response(),
         Err(_) => visit.refuse(StatusCode::INTERNAL_SERVER_ERROR, "The file cannot be read."),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use oxrdf::Variable;
-use spargebra::algebra::{AggregateExpression, Expression, GraphPattern, OrderExpression};
+use spargebra::algebra::{AggregateExpression, Expression, GraphPattern, OrderExpression, QueryDataset};
 use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 
 pub type Variables = BTreeSet<Variable>;
@@ -121,6 +121,25 @@ fn parts_of_expression(expression: &mut Expression) -> Vec<Part<'_>> {
         Coalesce(list) | FunctionCall(_, list) => list.iter_mut().collect(),
     };
     operands.into_iter().map(Part::Expression).collect()
+}
+
+pub fn parts_of_query(query: &mut spargebra::Query) -> (&mut GraphPattern, &mut Option<QueryDataset>) {
+    use spargebra::Query::{Ask, Construct, Describe, Select};
+    let (Select { pattern, dataset, .. }
+    | Ask { pattern, dataset, .. }
+    | Construct { pattern, dataset, .. }
+    | Describe { pattern, dataset, .. }) = query;
+    (pattern, dataset)
+}
+
+/// Those of the outermost `SELECT`.
+pub fn selected_variables(pattern: &mut GraphPattern) -> Option<&mut Vec<Variable>> {
+    use GraphPattern::{Distinct, Project, Reduced, Slice};
+    match pattern {
+        Distinct { inner } | Reduced { inner } | Slice { inner, .. } => selected_variables(inner),
+        Project { variables, .. } => Some(variables),
+        _ => None,
+    }
 }
 
 pub fn variable_of(term: &TermPattern) -> Option<&Variable> {

@@ -7,7 +7,7 @@ use ehri_kg_graph::{Graph, Id, Pattern};
 use oxrdf::{BlankNode, Literal, NamedNode, Term};
 use spareval::{ExpressionTerm, InternalQuad, QueryableDataset};
 
-use crate::functions::{LastLiteral, is_text};
+use crate::functions::{LastLiteral, is_text, written_literal};
 use crate::id_join::{IdJoin, Output, Rows};
 
 /// The algebra has only IRIs where these are needed. No real IRI has a space, so no query or data can hold them.
@@ -130,6 +130,8 @@ impl<'g> QueryableDataset<'g> for Dataset<'g> {
                 return self.internalize_term(BlankNode::new_unchecked(label).into());
             }
         }
+        let written = if let Term::Literal(literal) = &term { written_literal(literal) } else { None };
+        let term = written.map_or(term, Term::from);
         Ok(self.graph.id(&term).map_or_else(|| Node::Computed(Rc::new(term)), Node::Stored))
     }
 

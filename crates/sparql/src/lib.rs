@@ -25,12 +25,14 @@
 //! ```
 
 mod algebra;
+mod choosing;
 mod dataset;
 mod first_rows;
 mod functions;
 mod id_join;
 mod normalise;
 mod parse;
+mod patterns;
 mod plan;
 mod query;
 mod results;
@@ -38,6 +40,7 @@ mod syntax_error;
 mod tokens;
 
 pub use algebra::Part;
+pub use patterns::compile_pattern;
 pub use query::{Form, Query, Service, ground_term};
 pub use results::{Cells, ResultFormat, failure, write_graph, write_table};
 pub use spareval::{QueryResults, QuerySolution, QuerySolutionIter, QueryTripleIter};

@@ -2,21 +2,24 @@
 //!
 //! - The rows are the same, in the same order, on every run. spareval orders the arms of a `UNION` by their hash, and
 //!   blank nodes, aggregates and sort keys get random names. So each of those gets a fixed name here.
-//! - `STR(?x)` and `DATATYPE(?x)` give those of the literal as it is written.
+//! - `STR(?x)` and `DATATYPE(?x)` give those of the literal as it is written, and `MIN`, `MAX` and `SAMPLE` give it whole.
+//! - `REGEX` and `REPLACE` are those of `patterns`.
 //! - A path such as `!:p` gives each pair of nodes once. spareval would do so only when it is given both.
 //! - `ORDER BY` has a total order. spareval's own has circles, such as 9 < 10 < "5" < 9, on which sorting may panic.
 
 use std::mem;
 
 use foldhash::HashMap;
-use oxrdf::Variable;
+use oxrdf::{Literal, Variable};
 use spargebra::algebra::{
     AggregateExpression, AggregateFunction, Expression, Function, GraphPattern, OrderExpression, PropertyPathExpression,
 };
 use spargebra::term::TermPattern;
 
 use crate::algebra::{Part, always_bound, hidden_variable};
+use crate::choosing::replace_aggregate;
 use crate::functions::{DATATYPE, SORT_CLASS, STR};
+use crate::patterns::{REGEX, REPLACE};
 
 /// The parser names a variable of its own with a random number of 128 bits, in hexadecimal.
 const SHORTEST_RANDOM_NAME: usize = 24;
@@ -37,18 +40,14 @@ impl Normaliser {
             // Another server reads this.
             Part::Pattern(GraphPattern::Service { .. }) => return,
             Part::Pattern(GraphPattern::OrderBy { inner, expression }) => self.order(inner, expression),
-            Part::Expression(Expression::FunctionCall(function, arguments)) => match (&*function, &arguments[..]) {
-                (Function::Str, [Expression::Variable(_)]) => *function = Function::Custom(STR.into_owned()),
-                (Function::Datatype, [Expression::Variable(_)]) => *function = Function::Custom(DATATYPE.into_owned()),
-                _ => {}
-            },
+            Part::Expression(expression) => replace_function(expression),
             // spareval removes repeats from alternatives.
             Part::Pattern(GraphPattern::Path {
                 path: path @ PropertyPathExpression::NegatedPropertySet(_), ..
             }) => {
                 *path = PropertyPathExpression::Alternative(path.clone().into(), path.clone().into());
             }
-            Part::Pattern(GraphPattern::Group { inner, aggregates, .. }) => count_rows(inner, aggregates),
+            Part::Pattern(GraphPattern::Group { inner, aggregates, .. }) => adjust_aggregates(inner, aggregates),
             Part::Term(term) if matches!(term, TermPattern::BlankNode(_)) => {
                 **term = self.fixed_name(term.to_string()).into()
             }
@@ -88,18 +87,34 @@ impl Normaliser {
     }
 }
 
+fn replace_function(expression: &mut Expression) {
+    let Expression::FunctionCall(function, arguments) = expression else { return };
+    match (&*function, &arguments[..]) {
+        (Function::Str, [Expression::Variable(_)]) => *function = Function::Custom(STR.into_owned()),
+        (Function::Datatype, [Expression::Variable(_)]) => *function = Function::Custom(DATATYPE.into_owned()),
+        (Function::Regex, _) => *function = Function::Custom(REGEX.into_owned()),
+        (Function::Replace, _) => *function = Function::Custom(REPLACE.into_owned()),
+        (Function::Str, [Expression::Literal(literal)]) => *expression = Literal::from(literal.value()).into(),
+        (Function::Datatype, [Expression::Literal(literal)]) => *expression = literal.datatype().into_owned().into(),
+        _ => {}
+    }
+}
+
 fn is_random(variable: &Variable) -> bool {
     variable.as_str().len() >= SHORTEST_RANDOM_NAME && variable.as_str().bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// Turns `COUNT(?x)` into `COUNT(*)` where `?x` is in every row. The values of `?x` are then not needed.
-fn count_rows(rows: &GraphPattern, aggregates: &mut [(Variable, AggregateExpression)]) {
+/// `COUNT(?x)` becomes `COUNT(*)` where `?x` is in every row, since the values of `?x` are then not needed.
+fn adjust_aggregates(rows: &GraphPattern, aggregates: &mut [(Variable, AggregateExpression)]) {
     let bound = always_bound(rows);
     for (_, aggregate) in aggregates {
         if let AggregateExpression::FunctionCall { name: AggregateFunction::Count, expr, distinct: false } = aggregate
             && matches!(expr, Expression::Variable(variable) if bound.contains(variable))
         {
             *aggregate = AggregateExpression::CountSolutions { distinct: false };
+        }
+        if let AggregateExpression::FunctionCall { name, expr, .. } = aggregate {
+            replace_aggregate(name, expr);
         }
     }
 }

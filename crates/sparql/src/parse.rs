@@ -5,8 +5,11 @@ use std::sync::Arc;
 
 use ehri_kg_io::{Diagnostic, Error, File, MappingError, Place, Result, Severity};
 use ehri_kg_rdf::{Prefix, with_standard_prefixes};
+use spargebra::algebra::{Expression, Function, GraphPattern};
 use spargebra::{Query, SparqlParser};
 
+use crate::algebra::{Part, parts_of_query, selected_variables};
+use crate::patterns::compile_pattern;
 use crate::syntax_error::explain;
 use crate::tokens::tokens;
 
@@ -26,14 +29,54 @@ pub fn parse(file: &File, base_iri: Option<&str>, prefixes: &[Prefix]) -> Result
     if let Some(base_iri) = base_iri {
         parser = parser.with_base_iri(base_iri).map_err(Error::usage)?;
     }
-    parser.clone().parse_query(&with_all_flags(&file.content)).map_err(|error| {
+    let mut query = parser.clone().parse_query(&with_all_flags(&file.content)).map_err(|error| {
         if parser.clone().parse_update(&file.content).is_ok_and(|update| !update.operations.is_empty()) {
             return Error::usage("this is an update, and the graph can only be read");
         }
         let known: Vec<_> = known.iter().map(|(name, _)| *name).collect();
         let (cause, range) = explain(&file.content, &error, parser, &known);
         at(file, range, format!("the query is not valid SPARQL: {cause}"))
-    })
+    })?;
+    let pattern = parts_of_query(&mut query).0;
+    check_regular_expressions(pattern)?;
+    order_columns(pattern, &file.content);
+    Ok(query)
+}
+
+/// SPARQL takes a pattern that cannot be compiled for one that matches nothing, which would look like an answer.
+fn check_regular_expressions(pattern: &mut GraphPattern) -> Result<()> {
+    let mut outcome = Ok(());
+    Part::Pattern(pattern).walk(&mut |part| {
+        let (pattern, flags) = match part {
+            Part::Expression(Expression::FunctionCall(Function::Regex, arguments)) => (&arguments[1], arguments.get(2)),
+            Part::Expression(Expression::FunctionCall(Function::Replace, arguments)) => {
+                (&arguments[1], arguments.get(3))
+            }
+            _ => return,
+        };
+        let flags = match flags {
+            Some(Expression::Literal(flags)) => flags.value(),
+            _ => "",
+        };
+        if let (Expression::Literal(pattern), Ok(())) = (pattern, &outcome) {
+            outcome = compile_pattern(pattern.value(), flags).map(drop);
+        }
+    });
+    outcome
+}
+
+/// Gives `SELECT *` its variables as they first come in the query. The parser sorts them by name.
+fn order_columns(pattern: &mut GraphPattern, query: &str) {
+    let words = || tokens(query).map(|range| &query[range]);
+    let is_among = |word: &str, keywords: &[&str]| keywords.iter().any(|keyword| word.eq_ignore_ascii_case(keyword));
+    let mut selected = words().skip_while(|word| !is_among(word, &["SELECT"])).skip(1);
+    if selected.find(|word| !is_among(word, &["DISTINCT", "REDUCED"])) == Some("*")
+        && let Some(variables) = selected_variables(pattern)
+    {
+        variables.sort_by_cached_key(|variable| {
+            words().position(|word| word.strip_prefix(['?', '$']) == Some(variable.as_str()))
+        });
+    }
 }
 
 fn at(file: &File, range: Option<Range<usize>>, message: String) -> Error {

@@ -12,11 +12,13 @@ use spargebra::algebra::{GraphPattern, QueryDataset};
 use spargebra::term::{GroundTerm, NamedNodePattern};
 
 use crate::STACK_BYTES;
-use crate::algebra::{Part, parts_of_triple};
+use crate::algebra::{Part, parts_of_query, parts_of_triple, selected_variables};
+use crate::choosing::add_aggregates;
 use crate::dataset::{Dataset, blank_node_iri};
 use crate::first_rows::drop_late_rows;
 use crate::functions::LastLiteral;
 use crate::normalise::normalise;
+use crate::patterns::add_pattern_functions;
 use crate::plan::{DefaultGraph, plan};
 
 /// What kind of answer a query gives.
@@ -37,15 +39,6 @@ pub struct Query {
     service: Option<Arc<Service>>,
 }
 
-fn parts(query: &mut spargebra::Query) -> (&mut GraphPattern, &mut Option<QueryDataset>) {
-    use spargebra::Query::{Ask, Construct, Describe, Select};
-    let (Select { pattern, dataset, .. }
-    | Ask { pattern, dataset, .. }
-    | Construct { pattern, dataset, .. }
-    | Describe { pattern, dataset, .. }) = query;
-    (pattern, dataset)
-}
-
 impl Query {
     /// The query may use `prefixes`, and `rdf:`, `rdfs:`, `xsd:` and `owl:`, without declaring them.
     pub fn parse(file: &File, base_iri: Option<&str>, prefixes: &[Prefix]) -> Result<Self> {
@@ -58,7 +51,7 @@ impl Query {
     }
 
     pub fn from_algebra(mut algebra: spargebra::Query) -> Self {
-        stacker::grow(STACK_BYTES, || normalise(parts(&mut algebra).0));
+        stacker::grow(STACK_BYTES, || normalise(parts_of_query(&mut algebra).0));
         Self { algebra, service: None }
     }
 
@@ -72,7 +65,7 @@ impl Query {
 
     /// Replaces the query's `FROM` and `FROM NAMED`.
     pub fn set_dataset(&mut self, dataset: Option<QueryDataset>) {
-        *parts(&mut self.algebra).1 = dataset;
+        *parts_of_query(&mut self.algebra).1 = dataset;
     }
 
     /// Lets `SERVICE` reach these addresses, and fails if the query names any other. Without this, it reaches none.
@@ -94,7 +87,7 @@ impl Query {
 
     fn services(&mut self) -> Vec<NamedNodePattern> {
         let mut names = Vec::new();
-        Part::Pattern(parts(&mut self.algebra).0).walk(&mut |part| {
+        Part::Pattern(parts_of_query(&mut self.algebra).0).walk(&mut |part| {
             if let Part::Pattern(GraphPattern::Service { name, .. }) = part {
                 names.push(name.clone());
             }
@@ -109,7 +102,7 @@ impl Query {
     #[must_use]
     pub fn with_bindings(&self, variables: &[Variable], rows: impl IntoIterator<Item = Vec<Term>>) -> Self {
         let mut algebra = self.algebra.clone();
-        let (pattern, dataset) = parts(&mut algebra);
+        let (pattern, dataset) = parts_of_query(&mut algebra);
         let mut each = std::mem::take(pattern);
         let selected = select_too(&mut each, variables);
         if self.form() == Form::Ask {
@@ -131,7 +124,8 @@ impl Query {
                 return Err(Error::usage("the query cannot call a SERVICE here"));
             }
             let dataset = query.plan(graph);
-            let mut evaluator = drop_late_rows(parts(&mut query.algebra).0, dataset.last_literal.evaluator());
+            let evaluator = add_pattern_functions(add_aggregates(dataset.last_literal.evaluator()));
+            let mut evaluator = drop_late_rows(parts_of_query(&mut query.algebra).0, evaluator);
             if let Some(service) = query.service {
                 evaluator = evaluator.with_default_service_handler(Services(service));
             }
@@ -149,7 +143,7 @@ impl Query {
             }
             _ => Vec::new(),
         };
-        let (pattern, from) = parts(&mut self.algebra);
+        let (pattern, from) = parts_of_query(&mut self.algebra);
         let default_graphs = from.as_ref().map(|from| from.default.iter().filter_map(|name| graph.id(name)).collect());
         let default = if from.is_some() { DefaultGraph::NamedGraphs } else { DefaultGraph::AllTriples };
         Dataset {
@@ -169,19 +163,12 @@ pub fn ground_term(term: Term) -> Option<GroundTerm> {
     }
 }
 
-/// Adds `variables` to those that the outermost `SELECT` gives, and returns them all.
+/// Adds `more` to the variables that the outermost `SELECT` gives, and returns them all.
 fn select_too(pattern: &mut GraphPattern, more: &[Variable]) -> Vec<Variable> {
-    match pattern {
-        GraphPattern::Distinct { inner } | GraphPattern::Reduced { inner } | GraphPattern::Slice { inner, .. } => {
-            select_too(inner, more)
-        }
-        GraphPattern::Project { variables, .. } => {
-            let new: Vec<_> = more.iter().filter(|variable| !variables.contains(variable)).cloned().collect();
-            variables.extend(new);
-            variables.clone()
-        }
-        _ => more.to_vec(),
-    }
+    let Some(variables) = selected_variables(pattern) else { return more.to_vec() };
+    let new: Vec<_> = more.iter().filter(|variable| !variables.contains(variable)).cloned().collect();
+    variables.extend(new);
+    variables.clone()
 }
 
 struct Services(Arc<Service>);

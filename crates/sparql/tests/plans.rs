@@ -8,7 +8,6 @@ use ehri_kg_sparql::{Query, QueryResults};
 use fastrand::Rng;
 use oxrdf::{BlankNode, Dataset, GraphName, Literal, NamedNode, Quad, Term, Variable};
 use spareval::QueryEvaluator;
-use spargebra::SparqlParser;
 
 const PROLOGUE: &str = "PREFIX : <urn:x:> ";
 const NODES: [&str; 5] = [":a", ":b", ":c", ":d", ":p"];
@@ -132,7 +131,8 @@ fn random_queries_have_the_answers_that_they_have_unplanned() {
         let graph = index(&data);
         for _ in 0..50 {
             let query = maker.select(2);
-            let algebra = SparqlParser::new().parse_query(&format!("{PROLOGUE}{query}")).unwrap();
+            let algebra =
+                Query::parse_algebra(&File::named("query", &format!("{PROLOGUE}{query}")), None, &[]).unwrap();
             let mut expected =
                 rows(QueryEvaluator::new().without_optimizations().prepare(&algebra).execute(&plain).unwrap());
             let mut found = answer(&graph, &parse(&query));
@@ -196,6 +196,18 @@ fn a_limit_gives_a_part_of_the_whole_order() {
             );
         }
     }
+}
+
+#[test]
+fn the_term_that_an_aggregate_chooses_is_found_in_the_graph() {
+    let graph = index(":a :p 1.50 ; :q 1 . :b :p '7'^^<http://www.w3.org/2001/XMLSchema#int> . :c :p 02 . :d :q 1.5 .");
+    for (aggregate, rows, expected) in
+        [("MIN", "?x :p ?v", "a"), ("MAX", "?x :p ?v", "b"), ("SAMPLE", "?x :q [] OPTIONAL { ?x :p ?v }", "a")]
+    {
+        let query = format!("SELECT ?s {{ {{ SELECT ({aggregate}(?v) AS ?m) {{ {rows} }} }} ?s :p ?m }}");
+        assert_eq!(answer(&graph, &parse(&query)), [format!("<urn:x:{expected}>")]);
+    }
+    assert_eq!(answer(&graph, &parse("SELECT * { ?s :p ?o FILTER (STR(?o) = STR(1.50)) }")).len(), 1);
 }
 
 #[test]

@@ -37,4 +37,5 @@ pub use statistics::Statistics;
 pub use verdict::Language;
 
 /// SHACL's namespace. The results of ShEx are reported in it too.
+const DC: &str = "http://purl.org/dc/elements/1.1/";
 const SH: &str = "http://www.w3.org/ns/shacl#";

@@ -62,12 +62,7 @@ pub fn validate(graph: &Graph, jobs: &[Job], settings: Settings) -> Result<Resul
         return Err(Error::Usage(unreached.join("\n")));
     }
     let declared = jobs.iter().flat_map(|job| &job.shapes).flat_map(|shapes| shapes.engine.prefixes());
-    let mut prefixes: Vec<ehri_kg_rdf::Prefix> = Vec::new();
-    for prefix in declared.chain(graph.prefixes()) {
-        if prefixes.iter().all(|known| known.name() != prefix.name()) {
-            prefixes.push(prefix.clone());
-        }
-    }
+    let prefixes = ehri_kg_rdf::with_standard_prefixes(declared.chain(graph.prefixes()));
     Ok(Results {
         sections,
         unmentioned: unmentioned(graph, jobs),

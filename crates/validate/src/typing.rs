@@ -23,6 +23,14 @@ pub struct Goal {
     pub scope: Scope,
 }
 
+impl Goal {
+    /// The goal as it is asked under a negation, where every triple counts. Another entity's triple is otherwise taken
+    /// as there or not, whichever helps, so that a node could have both a shape and its opposite.
+    pub fn negated(self) -> Self {
+        Self { scope: Scope::Graph, ..self }
+    }
+}
+
 /// Answers the goals that another goal depends on.
 pub type Ask<'a> = &'a mut dyn FnMut(Goal) -> bool;
 

@@ -3,10 +3,11 @@
 use std::cmp::Ordering;
 
 use ehri_kg_graph::{Id, Kind};
-use ehri_kg_io::{Error, Result};
+use ehri_kg_io::Result;
 use ehri_kg_rdf::XsdType;
+use ehri_kg_sparql::compile_pattern;
 use oxrdf::vocab::{rdf, xsd};
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
 
 use crate::terms::Terms;
 use crate::value::compare;
@@ -42,15 +43,7 @@ impl ValueTest {
 
     /// A regular expression of XPath, with its flags.
     pub fn pattern(pattern: &str, flags: &str) -> Result<Self> {
-        let refuse =
-            |cause: &dyn ToString| Error::Usage(format!("/{pattern}/ cannot be checked: {}", cause.to_string()));
-        if let Some(unknown) = flags.chars().find(|flag| !"smixq".contains(*flag)) {
-            return Err(refuse(&format!("there is no flag `{unknown}`")));
-        }
-        let source = if flags.contains('q') { regex::escape(pattern) } else { translate(pattern, flags) };
-        let mut builder = RegexBuilder::new(&source);
-        builder.case_insensitive(flags.contains('i')).multi_line(flags.contains('m'));
-        builder.dot_matches_new_line(flags.contains('s')).build().map(Self::Pattern).map_err(|error| refuse(&error))
+        compile_pattern(pattern, flags).map(Self::Pattern)
     }
 
     #[inline]
@@ -76,24 +69,6 @@ impl ValueTest {
 fn has_characters(text: &[u8], count: usize) -> bool {
     let starts_character = |byte: &&u8| **byte & 0b1100_0000 != 0b1000_0000;
     text.iter().filter(starts_character).take(count).count() == count
-}
-
-/// Rewrites what the `regex` crate would silently read otherwise: the subtraction in `[a-z-[aeiou]]`, and the flag
-/// `x`, which in XPath starts no comments and leaves spaces in brackets.
-fn translate(pattern: &str, flags: &str) -> String {
-    let (mut source, mut brackets, mut characters) = (String::new(), 0_usize, pattern.chars().peekable());
-    while let Some(character) = characters.next() {
-        match character {
-            ' ' | '\t' | '\r' | '\n' if brackets == 0 && flags.contains('x') => continue,
-            '-' if brackets > 0 && characters.peek() == Some(&'[') => source.push('-'),
-            '[' => brackets += 1,
-            ']' => brackets = brackets.saturating_sub(1),
-            _ => {}
-        }
-        source.push(character);
-        source.extend(characters.next_if(|_| character == '\\'));
-    }
-    source
 }
 
 /// Basic filtering of RFC 4647: `en` takes in `en-GB`.
@@ -151,6 +126,9 @@ mod tests {
             ("a.b", "qi", "A.b", "axb"),
             ("^a.b$", "sm", "c\na\nb", "ab"),
             ("^.$", "", "é", "ab"),
+            (r"^[\w.+-]{1,64}@[\w.-]{1,255}$", "", "é_1@a.b", "a b@c"),
+            (r"^\i\c*$", "", "a-1", "1a"),
+            ("^[[:alpha:]1]+$", "", "a1", "a2"),
         ] {
             let test = ValueTest::pattern(pattern, flags).unwrap();
             assert_eq!([good, bad].map(|text| accepts(&test, text.into())), [true, false], "{pattern}");

@@ -35,6 +35,8 @@ pub struct Violation {
     pub source: String,
     /// The value of `sh:sparql`, if such a constraint found it.
     pub constraint: Option<String>,
+    /// A literal that tells the constraint from others of its kind in the same shape, for a baseline.
+    pub rule: Option<String>,
     /// Those that the shapes give for it.
     pub messages: Vec<String>,
 }

@@ -29,6 +29,7 @@ mod functions;
 mod origin;
 mod parse;
 mod query;
+pub mod regex_syntax;
 mod stream;
 mod tree;
 mod value;

@@ -5,9 +5,9 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use ehri_kg_browse::{Direction, Languages, Link, Text};
 use ehri_kg_graph::Id;
-use ehri_kg_io::with_commas;
+use ehri_kg_io::{counted, with_commas};
 
-use super::parts::{Anchor, Map, Marker, counted, list_address};
+use super::parts::{Anchor, Map, Marker, list_address};
 use crate::map::{View, project};
 use crate::site::Site;
 use crate::visit::Visit;

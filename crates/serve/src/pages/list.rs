@@ -5,8 +5,9 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use ehri_kg_browse::{Link, Value};
 use ehri_kg_graph::Id;
+use ehri_kg_io::counted;
 
-use super::parts::{Anchor, Pager, Values, counted};
+use super::parts::{Anchor, Pager, Values};
 use crate::site::Site;
 use crate::visit::Visit;
 

@@ -23,11 +23,6 @@ pub fn language_name(tag: &str) -> &str {
         .map_or(tag, |language| language.to_name())
 }
 
-/// Such as `1 part` or `1,200 parts`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", with_commas(count), if count == 1 { "" } else { "s" })
-}
-
 /// A name that is a link where that is safe.
 #[derive(Template)]
 #[template(path = "anchor.html")]

@@ -3,11 +3,10 @@
 use askama::Template;
 use axum::http::StatusCode;
 use axum::response::Response;
-use ehri_kg_io::with_commas;
+use ehri_kg_io::{counted, with_commas};
 use ehri_kg_rdf::{XsdType, abbreviate};
 use oxrdf::Term;
 
-use super::parts::counted;
 use crate::addresses::{QUERY, SPARQL, is_web, with_query};
 use crate::queries::{Failure, Job, Preview, Wanted};
 use crate::site::Site;

@@ -5,9 +5,9 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use ehri_kg_browse::{Description, Value};
 use ehri_kg_graph::{Id, Kind};
-use ehri_kg_io::with_commas;
+use ehri_kg_io::{counted, with_commas};
 
-use super::parts::{Anchor, Facts, Map, Values, all_of, counted};
+use super::parts::{Anchor, Facts, Map, Values, all_of};
 use crate::addresses::{LIST, is_web, with_query};
 use crate::rdf::FOOTER_FORMATS;
 use crate::site::Site;

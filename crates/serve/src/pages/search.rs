@@ -5,10 +5,10 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use ehri_kg_browse::{Languages, Link, Text};
 use ehri_kg_graph::Id;
-use ehri_kg_io::with_commas;
+use ehri_kg_io::{counted, with_commas};
 use ehri_kg_search::{Excerpt, Filter, Phrases};
 
-use super::parts::{Anchor, Pager, counted, language_name};
+use super::parts::{Anchor, Pager, language_name};
 use crate::site::Site;
 use crate::visit::Visit;
 
@@ -67,7 +67,7 @@ fn page(visit: &Visit) -> Response {
     };
     let summary = match found.len() {
         _ if phrases.is_empty() => "Type one or more words. Put words in quotation marks to find them together, or end one with * to find all that start so.".into(),
-        0 => "Nothing has all of these words. Try fewer words, or end a word with * to find all that start so.".into(),
+        0 => "Nothing has all of these words. Try fewer words, or put * after three letters or more to find all words that start so.".into(),
         count if count <= most => counted(count, "result"),
         _ => format!("More than {} results. Add a word, or narrow the search.", with_commas(most)),
     };

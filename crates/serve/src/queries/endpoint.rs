@@ -114,7 +114,7 @@ async fn read_query(visit: &mut Visit, is_posted: bool, body: Body) -> Result<Op
     }
     let mut queries = posted.into_iter().chain(visit.parameters("query").map(str::to_owned));
     match (queries.next(), queries.next()) {
-        (query, None) => Ok(query),
+        (query, None) => Ok(query.map(|query| query.trim_start_matches('\u{FEFF}').into())),
         _ => Err(Failure::new(StatusCode::BAD_REQUEST, "Give one query, and not several.")),
     }
 }

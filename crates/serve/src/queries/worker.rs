@@ -135,9 +135,11 @@ fn result_format(syntax: TableSyntax) -> ResultFormat {
     }
 }
 
+type Row = Vec<Option<Term>>;
+
 fn preview(results: QueryResults, most: usize) -> Result<Preview> {
     let names = |names: &[&str]| names.iter().map(|name| (*name).to_owned()).collect();
-    let (columns, rows): (Vec<String>, Result<Vec<Vec<Option<Term>>>, _>) = match results {
+    let (columns, rows): (Vec<String>, Result<Vec<Row>, _>) = match results {
         QueryResults::Boolean(answer) => (names(&["answer"]), Ok(vec![vec![Some(Literal::from(answer).into())]])),
         QueryResults::Solutions(solutions) => {
             let columns = solutions.variables().iter().map(|name| name.as_str().into()).collect();
@@ -151,6 +153,6 @@ fn preview(results: QueryResults, most: usize) -> Result<Preview> {
         }
     };
     let rows = rows.map_err(failure)?;
-    let cells = |row: &Vec<Option<Term>>| row.iter().map(|term| term.as_ref().map(Term::to_string)).collect();
+    let cells = |row: &Row| row.iter().map(|term| term.as_ref().map(Term::to_string)).collect();
     Ok(Preview { columns, has_more: rows.len() > most, rows: rows.iter().take(most).map(cells).collect() })
 }

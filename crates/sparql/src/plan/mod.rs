@@ -189,13 +189,14 @@ impl Planner<'_> {
         aggregates: &mut [(Variable, AggregateExpression)],
         bound: &Variables,
     ) {
-        use AggregateFunction::{Max, Min, Sample};
+        use AggregateFunction::{Custom, Max, Min, Sample};
         let (count, in_rows) = (AggregateExpression::CountSolutions { distinct: false }, bound | &always_bound(rows));
         let mut counting = if self.is_random { Counting::Forbidden } else { Counting::Allowed };
         for (_, aggregate) in aggregates.iter_mut() {
             if let AggregateExpression::FunctionCall { name, expr, distinct } = aggregate {
                 self.expression(expr, &in_rows);
-                if !*distinct && !matches!(name, Min | Max | Sample) {
+                // The only custom aggregates are this crate's forms of the other three.
+                if !*distinct && !matches!(name, Min | Max | Sample | Custom(_)) {
                     counting = Counting::Forbidden;
                 }
             }

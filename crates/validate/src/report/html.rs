@@ -6,7 +6,7 @@ use ehri_kg_rdf::abbreviate;
 use html_escape::encode_double_quoted_attribute as escape;
 use oxrdf::Term;
 
-use super::{Links, description, excerpt, record_page, with_commas, with_noun};
+use super::{Links, counted, description, excerpt, record_page, with_commas};
 use crate::results::{Results, Section, Total};
 use crate::statistics::{ClassStatistics, Statistics};
 use crate::verdict::{Language, Violation};
@@ -103,8 +103,7 @@ fn group(language: Language, members: &[&Violation], links: Links) -> String {
     });
     let mut body = format!("<table><tr><th>Record</th><th>Value</th></tr>\n{}</table>", rows.collect::<String>());
     if members.len() > LISTED {
-        body +=
-            &format!("<p>validationResults.csv has {}.</p>", with_noun(members.len() - LISTED, "further violation"));
+        body += &format!("<p>validationResults.csv has {}.</p>", counted(members.len() - LISTED, "further violation"));
     }
     let (description, shape) = (escape(&description(members[0])).into_owned(), escape(&members[0].shape));
     details_element(members.len(), &format!("{description} <small>{shape}, {language}</small>"), &body)

@@ -7,6 +7,8 @@ mod turtle;
 
 use std::fmt;
 
+use ehri_kg_io::{counted, with_commas};
+
 use crate::results::{Results, Total};
 use crate::verdict::Violation;
 
@@ -35,7 +37,7 @@ impl fmt::Display for Total {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self.violations {
             0 => out.write_str("conforms"),
-            count => write!(out, "{} at {}", with_noun(count, "violation"), with_noun(self.nodes, "node")),
+            count => write!(out, "{} at {}", counted(count, "violation"), counted(self.nodes, "node")),
         }
     }
 }
@@ -44,18 +46,9 @@ impl Results {
     /// `None` if there is no baseline.
     fn against_baseline(&self) -> Option<String> {
         let (gone, known) = (with_commas(self.gone?), self.findings().filter(|finding| finding.is_known).count());
-        let new = with_noun(self.findings().count() - known, "new violation");
+        let new = counted(self.findings().count() - known, "new violation");
         Some(format!("against the baseline: {new}, {} known and accepted, {gone} gone", with_commas(known)))
     }
-}
-
-/// Such as `1 page` or `1,200 pages`.
-fn with_noun(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", with_commas(count), if count == 1 { "" } else { "s" })
-}
-
-fn with_commas(number: usize) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", with_commas(number / 1000), number % 1000) }
 }
 
 #[cfg(test)]
@@ -114,7 +107,7 @@ mod tests {
 
     #[test]
     fn numbers_and_long_values_are_made_readable() {
-        assert_eq!([0, 1, 1_002_003].map(|count| with_noun(count, "page")), ["0 pages", "1 page", "1,002,003 pages"]);
+        assert_eq!([0, 1, 1_002_003].map(|count| counted(count, "page")), ["0 pages", "1 page", "1,002,003 pages"]);
         assert_eq!(excerpt(&"é".repeat(EXCERPT + 1)), "é".repeat(EXCERPT) + "…");
     }
 }

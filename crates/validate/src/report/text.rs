@@ -2,7 +2,7 @@
 
 use ehri_kg_rdf::abbreviate;
 
-use super::{description, excerpt, with_noun};
+use super::{counted, description, excerpt};
 use crate::results::{Results, Section};
 
 /// The most properties without a shape that the terminal lists.
@@ -27,7 +27,7 @@ impl Results {
         let head = [format!("Validation of {}", self.source), format!("Date: {}", self.date)].into_iter();
         let head = head.chain(self.warnings.iter().map(|warning| format!("warning: {warning}")));
         let sections = self.sections.iter().flat_map(|section| {
-            let total = format!("Total of {} for {}", with_noun(section.triples, "triple"), totals(section));
+            let total = format!("Total of {} for {}", counted(section.triples, "triple"), totals(section));
             [String::new(), total].into_iter().chain(groups(section))
         });
         let heading = ["", "Properties that no shape mentions, with their numbers of triples:"];

@@ -4,10 +4,8 @@ use ehri_kg_rdf::XSD;
 use oxrdf::Literal;
 
 use super::description;
-use crate::SH;
 use crate::results::{Finding, Results};
-
-const DC: &str = "http://purl.org/dc/elements/1.1/";
+use crate::{DC, SH};
 
 impl Results {
     /// It has every violation, also those that a baseline accepts. A failure in ShEx takes the nearest of SHACL's
@@ -36,6 +34,7 @@ impl Results {
             report += " ;\n    sh:result [\n        a sh:ValidationResult";
             let fields = fields.into_iter().chain(messages);
             report.extend(fields.filter_map(|(name, term)| Some(format!(" ;\n        sh:{name} {}", term?))));
+            report.extend(violation.rule.iter().map(|rule| format!(" ;\n        dc:identifier {rule}")));
             report += "\n    ]";
         }
         report + " .\n"

@@ -179,7 +179,11 @@ impl Focus<'_> {
     #[inline]
     fn accepts(&self, rule: &ValueRule, value: Id, ask: Ask) -> bool {
         let terms = &self.data.terms;
-        let mut has = |shape: &usize| ask(self.goal_of(value, *shape));
+        let is_negated = matches!(rule, ValueRule::Not(_) | ValueRule::ExactlyOne(_));
+        let mut has = |shape: &usize| {
+            let goal = self.goal_of(value, *shape);
+            ask(if is_negated { goal.negated() } else { goal })
+        };
         match rule {
             ValueRule::Test(test) => test.accepts(terms, value),
             ValueRule::Class(classes) => {

@@ -66,7 +66,8 @@ fn targeted_shapes(document: &Document) -> BTreeMap<Id, Vec<(&'static str, Id)>>
     }
     // A shape that is a class targets its own instances.
     let instances = |classes: [&str; 2]| BTreeSet::from_iter(classes.into_iter().flat_map(|it| document.instances(it)));
-    let shapes = instances([&format!("{SH}NodeShape"), &format!("{SH}PropertyShape")]);
+    let mut shapes = instances([&format!("{SH}NodeShape"), &format!("{SH}PropertyShape")]);
+    shapes.extend(document.pairs(&format!("{SH}property")).iter().map(|[shape, _]| *shape));
     for &shape in shapes.intersection(&instances([rdfs::CLASS.as_str(), OWL_CLASS])) {
         targeted.entry(shape).or_default().push(("targetClass", shape));
     }
@@ -93,7 +94,13 @@ impl Engine for Shacl {
 
     fn warnings(&self) -> Vec<String> {
         let unread = |iri| format!("the import <{iri}> is not fetched, so any rules in it are not checked");
-        self.unread.iter().map(unread).collect()
+        let used = ["node", "not", "qualifiedValueShape"].map(|name| self.document.pairs(&format!("{SH}{name}")));
+        let used = BTreeSet::from_iter(used.into_iter().flatten().map(|[_, shape]| *shape));
+        let empty =
+            used.into_iter().filter(|it| self.document.is_iri(*it) && self.document.graph.outgoing(*it).is_empty());
+        let empty =
+            empty.map(|it| format!("the shape {} is defined nowhere, so every node has it", self.document.show(it)));
+        self.unread.iter().map(unread).chain(empty).collect()
     }
 
     fn is_repeatable(&self) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
 use ehri_kg_graph::Id;
-use ehri_kg_io::{Error, File, Result};
+use ehri_kg_io::{Checksum, Error, File, Result};
 use ehri_kg_rdf::Prefix;
 use ehri_kg_sparql::spargebra::algebra::{GraphPattern, PropertyPathExpression};
 use ehri_kg_sparql::spargebra::term::NamedNodePattern;
@@ -46,6 +46,7 @@ pub struct SparqlConstraint {
 pub struct Origin {
     pub component: Term,
     pub constraint: Option<Term>,
+    pub rule: Literal,
     pub cause: String,
 }
 
@@ -81,6 +82,7 @@ impl SparqlConstraint {
         let origin = Origin {
             component: used.component.map_or_else(sparql_component, term),
             constraint: used.component.is_none().then(|| term(used.executable)),
+            rule: rule_name(document, &used).into(),
             cause,
         };
         let (query, is_of_node_shape) = (query(document, shape, &used, terms)?, shape.path.is_none());
@@ -144,10 +146,22 @@ impl SparqlConstraint {
     }
 }
 
-/// Replaces each `{$name}` or `{?name}` that has a value.
+/// The IRI of a constraint, or a checksum of its query if it has none. For a component, its arguments.
+fn rule_name(document: &Document, used: &Use) -> String {
+    let text = |id| document.graph.text(id);
+    if used.component.is_some() {
+        let arguments = used.arguments.iter().filter_map(|(_, value)| value.filter(|it| !document.is_blank(*it)));
+        return arguments.map(text).collect::<Vec<_>>().join(" ");
+    }
+    match document.value(used.executable, "select").filter(|_| document.is_blank(used.executable)) {
+        Some(query) => Checksum::of(String::from_iter(text(query).split_whitespace()).as_bytes()),
+        None => text(used.executable).into(),
+    }
+}
+
+/// Replaces each `{$name}` or `{?name}` with its value, or with `…` if it has none.
 fn fill<'a>(template: &str, value: &dyn Fn(&str) -> Option<&'a Term>, prefixes: &[Prefix]) -> String {
-    let replacement =
-        |found: &Captures| value(&found[1]).map_or_else(|| found[0].into(), |it| show(it.as_ref(), prefixes));
+    let replacement = |found: &Captures| value(&found[1]).map_or_else(|| "…".into(), |it| show(it.as_ref(), prefixes));
     PLACEHOLDER.replace_all(template, replacement).into()
 }
 
@@ -175,7 +189,7 @@ fn query(document: &Document, shape: &Shape, used: &Use, terms: &mut Terms) -> R
     Ok(Query::from_algebra(algebra))
 }
 
-/// Those of `sh:prefixes`, which prevail, after those of the shapes' own file.
+/// Those of `sh:prefixes`, which prevail, and then those of the shapes' own file.
 fn prefixes(document: &Document, executable: Id) -> Result<Vec<Prefix>> {
     let (mut pending, mut seen, mut declared) =
         (document.values(executable, "prefixes"), BTreeSet::new(), BTreeMap::new());
@@ -195,7 +209,7 @@ fn prefixes(document: &Document, executable: Id) -> Result<Vec<Prefix>> {
         }
     }
     let declared = declared.into_iter().filter_map(|(name, namespace)| Prefix::new(&format!("{name}:"), namespace));
-    Ok(document.graph.prefixes().iter().cloned().chain(declared).collect())
+    Ok(declared.chain(document.graph.prefixes().iter().cloned()).collect())
 }
 
 /// Lets the predicates of a query count as mentioned by the shapes.

@@ -29,6 +29,14 @@ enum Cardinality {
 
 pub fn check(shapes: &Document) -> Result<()> {
     let nodes = 0..shapes.graph.term_count() as Id;
+    let is_misspelt =
+        |id: &Id| shapes.is_iri(*id) && shapes.graph.text(*id).starts_with("https://www.w3.org/ns/shacl#");
+    if let Some(misspelt) = nodes.clone().filter(is_misspelt).find(|id| !shapes.graph.pairs(*id).is_empty()) {
+        return Err(Error::Usage(format!(
+            "{} is not part of SHACL, whose namespace is <{SH}>",
+            shapes.graph.term(misspelt)
+        )));
+    }
     nodes.filter(|node| !is_data(shapes, *node)).try_for_each(|node| check_node(shapes, node))
 }
 
@@ -87,7 +95,7 @@ fn violated_rule(shapes: &Document, subject: Id, name: &str, object: Id) -> Opti
         "nodeKind" => (shapes.local_name(object).and_then(ValueTest::node_kind).is_some(), "a kind of node", AtMostOne),
         "minCount" | "maxCount" | "minLength" | "maxLength" | "qualifiedMinCount" | "qualifiedMaxCount" => {
             let is_count = shapes.typed(object, xsd::INTEGER).is_some_and(|text| text.parse::<u32>().is_ok());
-            (is_count, "a whole number", AtMostOne)
+            (is_count, "a whole number, as an xsd:integer", AtMostOne)
         }
         "minInclusive" | "maxInclusive" | "minExclusive" | "maxExclusive" => {
             (shapes.is_literal(object), "a literal", AtMostOne)

@@ -35,7 +35,7 @@ type Failures<'a> = &'a mut dyn FnMut(Failure) -> ControlFlow<()>;
 
 impl Rules for Checker<'_> {
     fn holds(&self, goal: Goal, ask: Ask) -> bool {
-        let mut has = |shape: &usize| ask(Goal { shape: *shape, ..goal });
+        let has = |shape: &usize| ask(Goal { shape: *shape, ..goal });
         match &self.program.expressions[goal.shape] {
             Expression::Node(constraint) => constraint.accepts(&self.data.terms, goal.node),
             Expression::Shape(shape) => {
@@ -44,7 +44,7 @@ impl Rules for Checker<'_> {
             Expression::Declared { own, children } => own.iter().chain(children).any(has),
             Expression::All(parts) => parts.iter().all(has),
             Expression::Any(parts) => parts.iter().any(has),
-            Expression::Not(inner) => !has(inner),
+            Expression::Not(inner) => !ask(Goal { shape: *inner, ..goal }.negated()),
         }
     }
 }

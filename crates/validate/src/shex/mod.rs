@@ -119,6 +119,7 @@ impl Shex {
             severity: format!("<{SH}Violation>"),
             source: if is_iri { written(label) } else { "[]".into() },
             constraint: None,
+            rule: None,
             messages: Vec::new(),
         }
     }

@@ -47,7 +47,7 @@ pub fn parse(source: &str, base_iri: &str) -> Result<(Schema, Value)> {
         return Err(Error::Usage(format!("it nests deeper than the limit of {MAX_NESTING}")));
     }
     let base = IriS::new_unchecked(base_iri);
-    let compact = |source: &str| ShExParser::parse(source, Some(base.clone()), &base).map_err(Error::usage);
+    let compact = |source: &str| ShExParser::parse(source, Some(base.clone()), &base).map_err(syntax_error);
     let schema = match source.trim_start().starts_with('{') {
         // The shape map takes its base from the schema.
         true => Schema::from_json_str(source).map_err(Error::usage)?.with_base(Some(base.clone())),
@@ -56,6 +56,17 @@ pub fn parse(source: &str, base_iri: &str) -> Result<(Schema, Value)> {
     let json = serde_json::to_value(&schema).map_err(Error::usage)?;
     objects_in(&json).into_iter().try_for_each(refuse_unsupported)?;
     Ok((schema, json))
+}
+
+/// rudof tells of every rule that it was in. The innermost has the most exact place.
+fn syntax_error(error: impl ToString) -> Error {
+    let text = error.to_string();
+    let innermost: Vec<_> = text.rsplit("Context:").next().unwrap_or_default().trim().lines().map(str::trim).collect();
+    let has_class =
+        |line: &&str| line.contains('/') && ["\\w", "\\d", "\\s", "\\S", "\\p"].iter().any(|it| line.contains(it));
+    let hint = r"in a pattern, ShExC has no classes such as \d or \w; write them out, as in [0-9]";
+    let hint = innermost.iter().any(has_class).then_some(hint);
+    Error::Usage(Vec::from_iter(innermost.into_iter().chain(hint)).join("\n"))
 }
 
 /// Every JSON object, at any depth.
