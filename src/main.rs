@@ -2,6 +2,7 @@
 
 mod allocator;
 mod arguments;
+mod building;
 mod commands;
 mod drift;
 mod exit;

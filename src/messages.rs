@@ -10,7 +10,7 @@ pub fn line(text: &str) {
 }
 
 /// Replaces control characters, so that text from a file or a server cannot send commands to the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', "\u{FFFD}")
 }
 

@@ -1,6 +1,7 @@
 //! Plain tables for standard output.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 /// The first and last columns are text, and those between them numbers.
 pub fn print<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> io::Result<()> {
@@ -21,4 +22,13 @@ pub fn print<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [Stri
 
 pub fn cell(value: Option<impl ToString>) -> String {
     value.map_or_else(|| "-".into(), |value| value.to_string())
+}
+
+pub fn roughly(age: Duration) -> String {
+    match age.as_secs() {
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds @ ..7200 => format!("{} min", seconds / 60),
+        seconds @ ..172_800 => format!("{} h", seconds / 3600),
+        seconds => format!("{} days", seconds / 86_400),
+    }
 }

@@ -1,11 +1,9 @@
 //! `ehri-kg convert`
 
-use std::num::NonZeroUsize;
-
 use clap::Args;
-use ehri_kg_pipeline::{BadRecords, Outcome, Row, Settings, Shrinking, Source};
+use ehri_kg_pipeline::{Outcome, Row, Settings, Source};
 
-use crate::arguments::{Folder, Work};
+use crate::building::BuildOptions;
 use crate::table::{self, cell};
 use crate::{bundles, messages, progress};
 use ehri_kg_io::Error;
@@ -20,58 +18,25 @@ pub struct Convert {
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     entity: Vec<String>,
     #[command(flatten)]
-    folder: Folder,
-    /// The portal's address [default: https://portal.ehri-project.eu, or as in ehri-kg.toml]
-    #[arg(long, value_name = "URL")]
-    portal: Option<String>,
-    /// Seconds between requests; waits between retries scale with it [default: 5]
-    #[arg(long, value_name = "SECONDS")]
-    delay: Option<f64>,
-    /// Seconds of silence after which a request is given up and tried again [default: 120]
-    #[arg(long, value_name = "SECONDS")]
-    timeout: Option<f64>,
-    /// Items to ask for in each request [default: 1000]
-    #[arg(long, value_name = "N")]
-    page_size: Option<NonZeroUsize>,
+    build: BuildOptions,
     /// Convert the pages that are in the folder, and download nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with = "refresh")]
     offline: bool,
     /// Convert a small built-in portal of made-up records
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["refresh", "allow_shrink"])]
     sample: bool,
-    /// Download again, and convert the pages that differ
-    #[arg(long, conflicts_with_all = ["offline", "sample"])]
-    refresh: bool,
-    /// Accept a download that has over a tenth fewer items or triples than the one that it replaces
-    #[arg(long, conflicts_with = "sample")]
-    allow_shrink: bool,
-    /// Leave out the merged file that also has the extras
-    #[arg(long)]
-    no_extras: bool,
-    #[command(flatten)]
-    work: Work,
 }
 
 pub fn run(arguments: Convert) -> Result<(), Error> {
-    let Convert { entity, folder, portal, delay, timeout, page_size, refresh, work, .. } = arguments;
-    let source = match (arguments.sample, arguments.offline) {
-        (true, _) => Source::Sample(bundles::SAMPLE),
-        (_, true) => Source::Offline,
-        _ => Source::Portal { url: portal, delay, timeout, page_size: page_size.map(NonZeroUsize::get), refresh },
-    };
-    let (jobs, with_extras) = (work.jobs(), !arguments.no_extras);
-    let settings = Settings {
-        folder: folder.path(),
-        entities: entity,
-        source,
-        with_extras,
-        shrinking: if arguments.allow_shrink { Shrinking::Allow } else { Shrinking::HoldBack },
-        bad_records: if work.skip_bad_records { BadRecords::Skip } else { BadRecords::Fail },
-        jobs,
-        memory: work.memory,
-    };
+    let mut settings = arguments.build.settings(arguments.entity);
+    if arguments.sample {
+        settings.source = Source::Sample(bundles::SAMPLE);
+    } else if arguments.offline {
+        settings.source = Source::Offline;
+    }
+    let project = arguments.build.folder.project.open()?;
     crate::leave_nothing_when_interrupted();
-    let summary = ehri_kg_pipeline::convert(&folder.project.open()?, &settings, &progress::Display::default())?;
+    let summary = ehri_kg_pipeline::convert(&project, &settings, &progress::Display::default())?;
 
     messages::diagnostics(&summary.warnings);
     let printed = table::print(

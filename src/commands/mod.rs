@@ -3,10 +3,12 @@
 mod check;
 mod clean;
 mod convert;
+mod diff;
 mod export;
 mod init;
 mod link;
 mod map;
+mod publish;
 #[cfg(feature = "sparql")]
 mod query;
 mod schema;
@@ -15,6 +17,7 @@ mod serve;
 mod show;
 mod split;
 mod status;
+mod sync;
 #[cfg(feature = "validate")]
 mod validate;
 
@@ -35,6 +38,12 @@ struct Cli {
 enum Command {
     /// Download the portal, or other paged lists, and build the graph; a rerun does only what is left
     Convert(convert::Convert),
+    /// Build the graph, and keep it current by following the portal's events until stopped
+    Sync(sync::Arguments),
+    /// Show the graph's last change, or compare two RDF files
+    Diff(diff::Diff),
+    /// Load the graph into a triple store; a rerun sends only the changes
+    Publish(publish::Publish),
     /// Run one ShExML mapping
     Map(map::Map),
     /// Report every error in a mapping, or in the project's templates, without reading data
@@ -75,6 +84,9 @@ pub fn run() -> Result<(), Error> {
     }
     match Cli::parse_from(words).command {
         Command::Convert(arguments) => convert::run(arguments),
+        Command::Sync(arguments) => sync::run(arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
+        Command::Publish(arguments) => publish::run(&arguments),
         Command::Map(arguments) => map::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         #[cfg(feature = "sparql")]

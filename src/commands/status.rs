@@ -1,9 +1,7 @@
 //! `ehri-kg status`
 
-use std::time::Duration;
-
 use crate::arguments::Folder;
-use crate::table::{self, cell};
+use crate::table::{self, cell, roughly};
 use ehri_kg_io::Error;
 
 pub fn run(folder: Folder) -> Result<(), Error> {
@@ -18,13 +16,4 @@ pub fn run(folder: Folder) -> Result<(), Error> {
         ]
     });
     Ok(table::print(["entity", "pages", "age", "triples", "state"], cells)?)
-}
-
-fn roughly(age: Duration) -> String {
-    match age.as_secs() {
-        seconds @ ..120 => format!("{seconds} s"),
-        seconds @ ..7200 => format!("{} min", seconds / 60),
-        seconds @ ..172_800 => format!("{} h", seconds / 3600),
-        seconds => format!("{} days", seconds / 86_400),
-    }
 }

@@ -235,6 +235,10 @@ impl Stream {
         self.secrets.clone()
     }
 
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
+        header(self.response.headers(), name)
+    }
+
     /// Whether the reply has a `Link` header with `rel="next"`.
     pub fn has_next_link(&self) -> bool {
         next_link(self.response.headers()).is_some()

@@ -12,6 +12,7 @@ pub struct Error {
     status: Option<u16>,
     pub(crate) retry_after: Option<Duration>,
     pub(crate) body: Vec<u8>,
+    pub(crate) challenges: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,13 +53,25 @@ impl Error {
         &self.body
     }
 
+    /// The `WWW-Authenticate` headers that came with the status: the ways in which the server takes credentials.
+    pub fn challenges(&self) -> &[String] {
+        &self.challenges
+    }
+
     /// The wait that the server asked for, if it did.
     pub fn retry_after(&self) -> Option<Duration> {
         self.retry_after
     }
 
     fn new(category: Category, message: impl Into<String>) -> Self {
-        Self { message: message.into(), category, status: None, retry_after: None, body: Vec::new() }
+        Self {
+            message: message.into(),
+            category,
+            status: None,
+            retry_after: None,
+            body: Vec::new(),
+            challenges: Vec::new(),
+        }
     }
 
     pub(crate) fn timeout(message: String) -> Self {

@@ -19,6 +19,7 @@
 mod client;
 mod endpoint;
 mod error;
+mod events;
 mod headers;
 mod link;
 mod redact;
@@ -30,6 +31,7 @@ mod transport;
 pub use client::{Client, Policy, Reply, Stream};
 pub use endpoint::Endpoint;
 pub use error::Error;
+pub use events::{Event, Events};
 pub use headers::Headers;
 pub use redact::{redact, split_user_info};
 pub use request::{Request, is_same_server, is_web};

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use reqwest::StatusCode;
-use reqwest::header::{CONTENT_TYPE, DATE, HeaderMap, RETRY_AFTER};
+use reqwest::header::{CONTENT_TYPE, DATE, HeaderMap, RETRY_AFTER, WWW_AUTHENTICATE};
 use serde_json::Value;
 
 use crate::Error;
@@ -19,6 +19,8 @@ pub(crate) fn refusal(status: StatusCode, headers: &HeaderMap, body: &[u8], secr
         .filter(|text| !text.is_empty());
     let mut error = Error::from_status(status, explanation);
     error.retry_after = retry_after(headers);
+    error.challenges =
+        headers.get_all(WWW_AUTHENTICATE).iter().flat_map(|value| value.to_str()).map(str::to_owned).collect();
     error
 }
 

@@ -12,9 +12,12 @@ use crate::config::{ALL, Config, extra_folder, is_plain_name};
 use crate::extras::{Extras, STAGED};
 use crate::folder::store::{MARKERS, Store};
 use crate::folder::{self, Folder, is_signed};
+use crate::history::HISTORY;
+use crate::history::send::STORES;
 use crate::index::INDEXES;
 use crate::project::Project;
 use crate::publish::{MERGED, Publisher};
+use crate::sync::SYNC_STATE;
 use ehri_kg_io::Result;
 use ehri_kg_io::atomic;
 
@@ -63,7 +66,8 @@ impl Cleaning {
         if entities.is_empty() {
             cleaning.add_state(&folder.sample(), |name| name.ends_with(".json") || name.ends_with(".ttl"));
             if downloads == Downloads::Remove || folder.sample().is_dir() {
-                [crate::folder::owner::OWNER, "format", "lock"]
+                cleaning.add_state(&folder.state().join(STORES), |_| true);
+                [SYNC_STATE, crate::folder::owner::OWNER, "format", "lock"]
                     .into_iter()
                     .for_each(|name| cleaning.add(folder.state().join(name)));
                 cleaning.folders.extend([folder.state(), root.to_owned()]);
@@ -94,6 +98,7 @@ impl Cleaning {
             cleaning.add_extras(folder, config, downloads)?;
             cleaning.add_unfinished(&folder.root);
             cleaning.add(folder.state().join(MERGED));
+            cleaning.add_state(&folder.state().join(HISTORY), |_| true);
             cleaning.add_unfinished(&folder.state());
             cleaning.folders.push(folder.entities_state());
         }

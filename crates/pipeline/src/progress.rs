@@ -12,4 +12,24 @@ pub trait Progress: Sync {
 
     /// Something that happened on the way, such as a retry.
     fn note(&self, message: &str);
+
+    /// Whether the caller wants the work to end before its next request.
+    fn is_stopped(&self) -> bool {
+        false
+    }
+}
+
+/// For tasks that are too short and too frequent to show.
+pub(crate) struct NotesOnly<'a>(pub &'a dyn Progress);
+
+impl Progress for NotesOnly<'_> {
+    fn begin(&self, _: &str, _: Option<u64>) {}
+
+    fn advance(&self) {}
+
+    fn end(&self) {}
+
+    fn note(&self, message: &str) {
+        self.0.note(message);
+    }
 }

@@ -24,6 +24,11 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// The same for the same triple, in any block.
+    pub fn fingerprint(&self) -> [u64; 2] {
+        self.fingerprint
+    }
+
     /// How many bytes these triples take.
     pub fn text_len(entries: &[Self]) -> usize {
         entries.iter().map(|entry| entry.head as usize + entry.len as usize).sum()

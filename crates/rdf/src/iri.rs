@@ -36,7 +36,7 @@ pub fn is_web_address(text: &str) -> bool {
 
 /// Whether Turtle can write `local` after a prefix with no escape.
 #[inline]
-pub(crate) fn is_plain_local(local: &str) -> bool {
+pub fn is_plain_local(local: &str) -> bool {
     let bytes = local.as_bytes();
     bytes.iter().all(|&byte| LOCAL[byte as usize]) && !matches!(bytes, [b'-' | b'.', ..] | [.., b'.'])
 }

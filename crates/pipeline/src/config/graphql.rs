@@ -10,6 +10,13 @@ pub struct GraphQl {
     pub paging: Paging,
 }
 
+impl GraphQl {
+    /// The keys that lead from the top of a reply to its list of items.
+    pub fn item_keys(&self) -> impl Iterator<Item = &str> {
+        self.items.trim_start_matches("$.").trim_end_matches("[*]").split('.')
+    }
+}
+
 /// The defaults are those of Relay connections.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

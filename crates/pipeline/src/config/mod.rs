@@ -4,6 +4,7 @@ mod entity;
 mod graphql;
 mod oai_pmh;
 mod rest;
+mod sync;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path};
@@ -15,6 +16,7 @@ pub use entity::{Api, Entity, PageFormat};
 pub use graphql::{Cursors, GraphQl, Paging};
 pub use oai_pmh::OaiPmh;
 pub use rest::{Layout, Paths, Rest, RestPaging};
+pub use sync::{Changes, Following, Items};
 
 /// The name of the merged file that holds all entities.
 pub const ALL: &str = "all";
@@ -46,6 +48,10 @@ pub struct Config {
     /// Starts of IRIs in the graph, with the starts of their records' paths on the portal.
     #[serde(default)]
     pub record_pages: BTreeMap<String, String>,
+    #[serde(default)]
+    pub sync: Following,
+    #[serde(default)]
+    pub changes: Changes,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -153,6 +159,9 @@ impl Config {
         config.complete_queries()?;
         config.check_extras()?;
         config.check_names()?;
+        if !(config.sync.refresh_hours > 0.0 && config.changes.keep_days >= 0.0) {
+            return Err(Error::usage("`refresh-hours` must be above 0, and `keep-days` cannot be below 0"));
+        }
         Ok(config)
     }
 

@@ -4,12 +4,13 @@ use std::time::{Duration, Instant};
 
 use ehri_kg_io::{Error, Result};
 
-use super::{Job, Outcome, Row, Run};
-use crate::config::ALL;
+use super::{Job, Merging, Outcome, Row, Run};
+use crate::config::{ALL, EXTRAS};
 use crate::download::Downloader;
 use crate::extras::Extras;
-use crate::publish::Publisher;
+use crate::history::EntityPart;
 use crate::publish::merge::Parts;
+use crate::publish::{Publisher, WholeKeys, key_of};
 use crate::status::ready_parts;
 
 /// What the whole graph would be made from.
@@ -47,9 +48,30 @@ impl<'a> Run<'a> {
             inputs.extras = self.prepare_extras(downloader, extras)?;
             keeps_old_graph |= inputs.extras.is_none() && self.folder.merged(name).exists();
         }
-        let published = if keeps_old_graph { None } else { Some(self.merge(&mut publisher, &mut jobs, &inputs)?) };
+        if !keeps_old_graph && inputs.lacking.is_empty() {
+            self.record(&inputs)?;
+        }
+        let merges = !keeps_old_graph && self.merging == Merging::Now;
+        let published = if merges { Some(self.merge(&mut publisher, &mut jobs, &inputs)?) } else { None };
         self.summary.rows = self.rows(jobs, inputs, &publisher, published);
         Ok(())
+    }
+
+    /// Keeps the patch to this graph. It comes before the merged files, so that those never have a change which it lacks.
+    fn record(&mut self, Inputs { entities, extras, .. }: &Inputs) -> Result<()> {
+        let keys = WholeKeys::new(&entities.iter().map(key_of).collect::<Vec<_>>(), extras.as_ref());
+        // A run without the extras leaves their file alone while the entities are the same.
+        let has_old_extras = |key: String| key != keys.all && key.starts_with(&keys.all);
+        if extras.is_none() && self.history.latest_key().is_some_and(has_old_extras) {
+            return Ok(());
+        }
+        let names = self.config.entities.iter().map(|entity| entity.name.as_str()).chain([EXTRAS]);
+        let parts = names.zip(entities.iter().chain(extras)).flat_map(|(entity, parts)| {
+            parts.iter().cloned().map(move |(part, fingerprints)| EntityPart { entity, part, fingerprints })
+        });
+        let key = if extras.is_some() { &keys.with_extras } else { &keys.all };
+        self.summary.change = self.history.record(key, &parts.collect::<Vec<_>>(), self.settings.memory)?;
+        self.history.expire((self.config.changes.keep_days * 86_400.0) as u64)
     }
 
     /// The name of the file with the extras, if this run is to write one.

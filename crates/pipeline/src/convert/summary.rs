@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use ehri_kg_io::Diagnostic;
+use ehri_kg_patch::Counts;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Outcome {
@@ -37,6 +38,8 @@ pub struct Summary {
     pub failures: Vec<String>,
     /// How many of the failures are downloads that have lost too much.
     pub shrunk: usize,
+    /// What the whole graph has gained and lost, if that is known.
+    pub change: Option<Counts>,
 }
 
 impl Row {

@@ -3,8 +3,7 @@
 use super::{Job, Run, refresh};
 use crate::download::{Converter, Download, Downloader};
 use crate::execute::Executor;
-use crate::extras::Extras;
-use crate::folder::store::{Store, Verdict};
+use crate::folder::store::Store;
 use crate::shrink::Shrinking;
 use ehri_kg_io::{Error, Result};
 
@@ -30,27 +29,6 @@ impl Converter for BackgroundConverter<'_, '_> {
 }
 
 impl Run<'_> {
-    /// Marks all for download at once, so that the next run completes a refresh that stops halfway.
-    pub(super) fn start_refresh(&self, jobs: &[Job], extras: &Extras) -> Result<()> {
-        for job in jobs {
-            let staged = Store::staged(self.folder, job.executor.entity)?;
-            if staged.exists() || !job.executor.store.numbers()?.is_empty() {
-                staged.restart()?;
-            }
-        }
-        let has_extras = self.settings.with_extras && self.settings.entities.is_empty();
-        if has_extras { extras.mark_for_refresh() } else { Ok(()) }
-    }
-
-    /// Completes a replacement of pages that an earlier run began, since the live ones may be a mixture.
-    pub(super) fn finish_replacing(&mut self, job: &mut Job) -> Result<()> {
-        let staged = Store::staged(self.folder, job.executor.entity)?;
-        if staged.verdict() == Some(Verdict::Accepted) && staged.is_ready() {
-            staged.replace(&job.executor.store)?;
-        }
-        Ok(())
-    }
-
     fn review(&self, executor: &Executor, staged: Store) -> Result<()> {
         refresh::review(executor, staged, self.settings.shrinking, &self.merger(&self.folder.state()))
     }

@@ -1,7 +1,5 @@
 //! Walks a store's pages from the first to the last, and downloads each one that is missing or does not follow on.
 
-use std::time::SystemTime;
-
 use ehri_kg_io::Result;
 
 use super::Converter;
@@ -76,9 +74,9 @@ impl Fill<'_> {
         let sha256 = sha256(&bytes);
         // The same page keeps its old list, which also has the items that later pages replace.
         let repeats = damaged.filter(|old| old.sha256 == sha256).map_or(repeats, |old| old.repeats);
-        let fetched = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let (origin, fetched) = (self.origin.clone(), crate::folder::now());
         let marker =
-            Marker { key, origin: self.origin.clone(), sha256, size, repeats, next, fetched, format: self.format };
+            Marker { key, origin, sha256, downloaded: None, size, repeats, next, fetched, format: self.format };
         store.put(number, &marker, &bytes).map(|()| marker)
     }
 }

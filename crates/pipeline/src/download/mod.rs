@@ -5,6 +5,7 @@
 
 mod fill;
 mod graphql;
+mod item;
 mod oai_pmh;
 mod page_size;
 mod pager;
@@ -14,10 +15,10 @@ mod seen;
 
 use std::time::Duration;
 
-use ehri_kg_fetch::{Client, Policy};
+use ehri_kg_fetch::{Client, Error as Fault, Headers, Policy, Request, is_same_server};
 use ehri_kg_io::{Error, Result};
 
-use crate::config::{Api, Config, Entity, Pace};
+use crate::config::{Api, Config, Entity, Pace, Portal};
 use crate::execute::Executor;
 use crate::folder::Folder;
 use crate::folder::fingerprint::sha256;
@@ -36,6 +37,8 @@ const MAX_REPLY_BYTES: u64 = 256 << 20;
 const DEFAULT_DELAY_SECONDS: f64 = 5.0;
 const DEFAULT_TIMEOUT_SECONDS: f64 = 120.0;
 const DEFAULT_PAGE_SIZE: usize = 1000;
+/// A stream of events that is silent for this long counts as broken. Servers send something far more often.
+const EVENTS_TIMEOUT: Duration = Duration::from_mins(2);
 
 pub struct Downloader<'a> {
     config: &'a Config,
@@ -119,11 +122,24 @@ impl<'a> Downloader<'a> {
         }
     }
 
+    /// The request for the stream of events at `address`, and a client that does not hold up the downloads.
+    pub fn event_source(&self, portal: &Portal, address: &str) -> Result<(Client, Request)> {
+        let url = self.resolve(address);
+        let headers = portal.headers.iter().filter(|_| is_same_server(&self.portal_url, &url));
+        let request = Request::get(&url).headers(&Headers::from_environment(headers).map_err(Error::usage)?);
+        Ok((Client::new(Policy { timeout: EVENTS_TIMEOUT, ..Policy::default() }), request))
+    }
+
     pub fn retry<T>(&self, what: &str, attempt: impl FnMut() -> Attempt<T>) -> Result<T> {
+        self.attempts(what, attempt).map_err(|error| Error::Failed(format!("cannot download {what}: {error}")))
+    }
+
+    fn attempts<T>(&self, what: &str, mut attempt: impl FnMut() -> Attempt<T>) -> Attempt<T> {
         let on_retry = |error: &_, wait: Duration| {
             self.progress.note(&format!("{what}: {error}; trying again in {:.1} s", wait.as_secs_f64()))
         };
-        self.client.retry(on_retry, attempt).map_err(|error| Error::Failed(format!("cannot download {what}: {error}")))
+        let stopped = || Err(Fault::permanent("the run was stopped"));
+        self.client.retry(on_retry, || if self.progress.is_stopped() { stopped() } else { attempt() })
     }
 
     fn page_size(&self, entity: &Entity) -> usize {

@@ -7,6 +7,7 @@ use ehri_kg_rdf::{Block, Syntax};
 use super::{Checks, Conversion, Executor, Found, Mapped};
 use crate::folder::store::Store;
 use crate::page::Page;
+use crate::shrink::Size;
 use ehri_kg_io::Result;
 
 impl Executor<'_> {
@@ -19,6 +20,12 @@ impl Executor<'_> {
             return self.stored(number, &done);
         }
         self.map(staged, number, &staged.read(number)?, Checks::All).map(Mapped::into_contents)
+    }
+
+    /// What a live page would give if it had these bytes, and no repeats. Writes nothing.
+    pub fn size_of(&self, number: u64, bytes: &[u8]) -> Result<Size> {
+        let (items, triples) = self.map_without(&[], &self.store, number, bytes, Checks::All)?.into_contents();
+        Ok(Size { items, triples: triples.entries().len() as u64 })
     }
 
     /// The items and triples of a live page, as far as they can still be known. Writes nothing.

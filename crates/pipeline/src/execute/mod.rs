@@ -153,9 +153,22 @@ impl<'a> Executor<'a> {
     }
 
     fn map(&self, store: &Store, number: u64, bytes: &[u8], checks: Checks) -> Result<Mapped> {
-        let (name, marker) = (store.path(number).display().to_string(), store.markers.get(&number));
+        let repeats = store.markers.get(&number).map(|marker| marker.repeats).unwrap_or_default();
+        self.map_without(&repeats, store, number, bytes, checks)
+    }
+
+    /// `repeats` has the positions of the items to leave out.
+    fn map_without(
+        &self,
+        repeats: &[usize],
+        store: &Store,
+        number: u64,
+        bytes: &[u8],
+        checks: Checks,
+    ) -> Result<Mapped> {
+        let name = store.path(number).display().to_string();
         let mut page = Page::read(bytes, &self.entity.api).map_err(|defect| defect.in_file(&name))?;
-        let counts = page.hide(marker.as_ref().map_or(&[], |marker| &marker.repeats));
+        let counts = page.hide(repeats);
         if let (Some(drift), Some(document), Checks::All) = (&self.drift, page.json(), checks) {
             drift.check(number, &name, document)?;
         }

@@ -4,7 +4,8 @@ use ehri_kg_engine::Mapping;
 use ehri_kg_io::{Error, Result};
 use ehri_kg_plan::{Expr, FieldId, IteratorId, Join, Plan, RowProperty, Selection, Step, TermKind, TermMap};
 
-use crate::config::{Entity, PageFormat};
+use super::Executor;
+use crate::config::{Api, Entity, PageFormat};
 
 const NUMBERED: &str = "this IRI is told apart only by a counter or by an item's position. Those start anew on each \
     page, so records on different pages would share it; put a field such as the item's id in it";
@@ -24,6 +25,22 @@ pub fn check(mapping: &Mapping, page: &str, entity: &Entity) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether the graph depends on which page an item is on, or where on it.
+pub fn depends_on_order(executor: &Executor) -> bool {
+    let scope = Scope { plan: executor.mapping.plan(), page: &executor.source, entity: executor.entity };
+    let has_several_pages = executor.store.markers.keys().len() > 1;
+    scope.plan.rules.iter().flat_map(|rule| rule.term_maps()).any(|map| {
+        let mut depends = false;
+        map.visit_qualifiers(&mut |selection| depends |= scope.reads_order(selection));
+        depends
+            || match map.kind {
+                // A label is seen by no one. But if records share it, they share the node only within a page.
+                TermKind::Blank => has_several_pages && !scope.is_own_label(&map.values),
+                _ => scope.reads_order(&map.values),
+            }
+    })
 }
 
 struct Scope<'a> {
@@ -49,12 +66,36 @@ impl Scope<'_> {
     }
 
     fn is_numbered(&self, map: &TermMap) -> bool {
-        let Inputs { fields, positions, has_counter, has_page_name } = self.inputs(std::slice::from_ref(&map.values));
-        let restarts = |&iterator: &IteratorId| self.is_top(iterator) && self.is_on_page(iterator);
+        let inputs = self.inputs(std::slice::from_ref(&map.values));
         matches!(map.kind, TermKind::Iri(_))
-            && fields.is_empty()
-            && !has_page_name
-            && (has_counter || positions.iter().any(restarts))
+            && inputs.fields.is_empty()
+            && !inputs.has_page_name
+            && self.restarts(&inputs)
+    }
+
+    /// Whether there is a number among them that starts anew on each page.
+    fn restarts(&self, inputs: &Inputs) -> bool {
+        inputs.has_counter
+            || inputs.positions.iter().any(|&iterator| self.is_top(iterator) && self.is_on_page(iterator))
+    }
+
+    fn reads_order(&self, selection: &Selection) -> bool {
+        let inputs = self.inputs(std::slice::from_ref(selection));
+        self.restarts(&inputs)
+            || inputs.has_page_name
+            || selection.route.iter().any(|step| matches!(step, Step::Nth { .. }))
+    }
+
+    /// Whether no two items can give the same label.
+    fn is_own_label(&self, label: &Selection) -> bool {
+        let (inputs, Api::GraphQl(api)) = (self.inputs(std::slice::from_ref(label)), &self.entity.api) else {
+            return false;
+        };
+        let is_id = |&field: &FieldId| {
+            self.gives_items(field.iterator)
+                && self.plan.field(field).query.text.trim_start_matches("$.") == api.paging.id
+        };
+        self.restarts(&inputs) || inputs.fields.iter().any(is_id)
     }
 
     fn joins_items(&self, join: &Join) -> bool {

@@ -37,6 +37,7 @@ pub struct TurtlePages {
     entity: String,
     folder: PathBuf,
     state: PathBuf,
+    baseline: Option<PathBuf>,
     pub ledger: Ledger<u64, Conversion>,
     /// The pages whose markers are not stored yet.
     unsaved: Mutex<Vec<u64>>,
@@ -50,13 +51,18 @@ impl TurtlePages {
             folder: folder.root.join(entity),
             ledger: Ledger::load(state.join(CONVERSIONS))?,
             state,
+            baseline: folder.baseline.clone(),
             unsaved: Mutex::default(),
         })
     }
 
     pub fn part(&self, number: u64) -> Part {
         let name = format!("{}_{number}", self.entity);
-        Part { turtle: self.folder.join(format!("{name}.ttl")), index: self.state.join(format!("{name}.index")) }
+        Part {
+            turtle: self.folder.join(format!("{name}.ttl")),
+            index: self.state.join(format!("{name}.index")),
+            baseline: self.baseline.clone(),
+        }
     }
 
     pub(super) fn record(&self, number: u64, conversion: &Conversion) {

@@ -53,12 +53,13 @@ impl<'a> Extras<'a> {
         })
     }
 
-    pub fn mark_for_refresh(&self) -> Result<()> {
-        for name in self.staged.keys() {
+    /// Makes the next download fetch the extras whose names are `chosen`.
+    pub fn mark_for_refresh(&self, chosen: impl Fn(&String) -> bool) -> Result<()> {
+        for name in self.staged.keys().into_iter().filter(&chosen) {
             self.discard_staged(&name)?;
         }
         let mark = |(name, marker)| self.markers.set(name, Some(&Marker { url: String::new(), ..marker }));
-        self.markers.all().into_iter().try_for_each(mark)?;
+        self.markers.all().into_iter().filter(|(name, _)| chosen(name)).try_for_each(mark)?;
         self.markers.sync()
     }
 
@@ -165,7 +166,11 @@ impl<'a> Extras<'a> {
 
     fn part(&self, name: &str) -> Part {
         let path = self.folder.extras_state().join(&sha256(name.as_bytes())[..16]);
-        Part { turtle: path.with_extension("ttl"), index: path.with_extension("index") }
+        Part {
+            turtle: path.with_extension("ttl"),
+            index: path.with_extension("index"),
+            baseline: self.folder.baseline.clone(),
+        }
     }
 
     /// The extra as a part for the merger, if that part is up to date. Writes nothing.

@@ -1,5 +1,6 @@
 //! Where everything is in the working folder, and the lock that keeps two runs out of it.
 
+pub mod edit;
 pub mod fingerprint;
 pub mod owner;
 pub mod part;
@@ -27,12 +28,14 @@ pub struct Folder {
     pub root: PathBuf,
     /// Where the pages and extras are: the root, or the built-in sample's own place.
     pub inputs: PathBuf,
+    /// For a run that replaces parts: where the old ones go. See [`crate::history`].
+    pub baseline: Option<PathBuf>,
 }
 
 impl Folder {
     /// Changes nothing on disk. Fails for a folder that is another project's.
     pub fn open(root: &Path, project: &Project) -> Result<Self> {
-        let folder = Self { root: root.to_owned(), inputs: root.to_owned() };
+        let folder = Self { root: root.to_owned(), inputs: root.to_owned(), baseline: None };
         match folder.stored_format() {
             Some(format) if format > FORMAT => Err(Error::Failed(format!(
                 "{} has format {format}, and this ehri-kg reads up to {FORMAT}; install a newer one",
@@ -105,6 +108,11 @@ impl Folder {
     pub fn merged(&self, name: &str) -> PathBuf {
         self.root.join(format!("{name}.ttl"))
     }
+}
+
+/// Seconds since 1970.
+pub fn now() -> u64 {
+    std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
 /// Whether the file starts with the [`SIGNATURE`].

@@ -1,6 +1,6 @@
 //! A small Turtle file with an index of its triples, which is what the merger joins.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::PathBuf;
 
@@ -21,6 +21,8 @@ pub const VERSION: &str = concat!("ehri-kg ", env!("CARGO_PKG_VERSION"));
 pub struct Part {
     pub turtle: PathBuf,
     pub index: PathBuf,
+    /// The [folder's](crate::folder::Folder::baseline).
+    pub baseline: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,12 +96,17 @@ impl Part {
         fingerprints.turtle.verify(&self.turtle) && fingerprints.index.verify(&self.index)
     }
 
-    /// Gives the lines before the first triple, and the triples.
-    pub fn read(&self, fingerprints: &Fingerprints) -> Result<(Vec<u8>, Block)> {
+    pub fn entries(&self, fingerprints: &Fingerprints) -> Result<Vec<Entry>> {
         let mut entries = vec![Entry::zeroed(); fingerprints.triples()];
         File::open(&self.index)
             .and_then(|mut index| index.read_exact(bytemuck::cast_slice_mut(&mut entries)))
             .cannot("read", &self.index)?;
+        Ok(entries)
+    }
+
+    /// Gives the lines before the first triple, and the triples.
+    pub fn read(&self, fingerprints: &Fingerprints) -> Result<(Vec<u8>, Block)> {
+        let entries = self.entries(fingerprints)?;
         let len = Entry::text_len(&entries).min(fingerprints.turtle.len());
         let (mut prologue, mut text) = (vec![0; fingerprints.turtle.len() - len], Vec::with_capacity(len));
         let read = File::open(&self.turtle).and_then(|mut file| {
@@ -115,7 +122,16 @@ impl Part {
         ))
     }
 
+    /// The first file to go since the latest version was recorded is that version's, so it is kept for the next patch.
     pub fn remove(&self) -> Result<()> {
-        atomic::remove(&self.turtle).and_then(|()| atomic::remove(&self.index))
+        for path in [&self.turtle, &self.index] {
+            let kept = self.baseline.as_ref().zip(path.file_name()).map(|(folder, name)| folder.join(name));
+            if let Some(kept) = kept.filter(|kept| path.is_file() && !kept.exists()) {
+                // If it cannot be kept, the graph is still right, and has no patch.
+                drop(fs::rename(path, &kept).or_else(|_| fs::copy(path, &kept).map(drop)));
+            }
+            atomic::remove(path)?;
+        }
+        Ok(())
     }
 }

@@ -26,6 +26,9 @@ pub struct Marker {
     pub origin: Origin,
     /// Of the page's bytes.
     pub sha256: String,
+    /// The same of the page as it came, once `sync` has changed its items.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub downloaded: Option<String>,
     /// How many items were asked for.
     pub size: usize,
     /// The positions of items to leave out, ascending: an earlier page has them, or a later one has a newer version.
@@ -57,10 +60,16 @@ pub struct Next {
 }
 
 impl Marker {
+    /// The SHA-256 of the page as it came.
+    pub fn as_downloaded(&self) -> &str {
+        self.downloaded.as_ref().unwrap_or(&self.sha256)
+    }
+
     /// Covers the portal, the query, the cursor and, through the marker before, every earlier page.
     pub fn key_after(previous: Option<&Self>, origin: &Origin) -> String {
         let cursor = previous.and_then(|previous| previous.next.as_ref()).map_or("", |next| &next.cursor);
-        let (earlier_key, earlier_page) = previous.map_or(("", ""), |previous| (&previous.key, &previous.sha256));
+        let (earlier_key, earlier_page) =
+            previous.map_or(("", ""), |previous| (&previous.key, previous.as_downloaded()));
         key([&origin.portal, &origin.query, cursor, earlier_key, earlier_page])
     }
 }
@@ -189,6 +198,10 @@ impl Store {
     /// Starts a staged store with the markers of `live` and those of its pages that are intact.
     pub fn start_from(&self, live: &Store) -> Result<()> {
         self.restart()?;
+        // Pages that `sync` has changed no longer lie at the offsets of the portal's.
+        if live.markers.all().values().any(|marker| marker.downloaded.is_some()) {
+            return Ok(());
+        }
         live.markers.all().iter().try_for_each(|(&number, marker)| match live.read(number) {
             Ok(bytes) if sha256(&bytes) == marker.sha256 => self.put(number, marker, &bytes),
             _ => self.markers.set(number, Some(marker)),

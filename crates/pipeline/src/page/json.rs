@@ -52,9 +52,9 @@ fn check_list(list: Value, path: &str) -> Result<(), Defect> {
 }
 
 /// The object that holds a GraphQL reply's list of items, and that list.
-fn connection<'a>(root: Value<'a>, path: &str) -> Result<(Value<'a>, Value<'a>), Defect> {
-    let (mut holder, mut items) = (root, root);
-    let mut keys = path.trim_start_matches("$.").trim_end_matches("[*]").split('.').peekable();
+fn connection<'a>(root: Value<'a>, api: &GraphQl) -> Result<(Value<'a>, Value<'a>), Defect> {
+    let (mut holder, mut items, path) = (root, root, &api.items);
+    let mut keys = api.item_keys().peekable();
     while let Some(key) = keys.next() {
         (holder, items) = (items, items.get(key).ok_or_else(|| Defect::Incomplete(format!("it has no `{path}`")))?);
         // An unknown id gives null on the way to the list. Null for the list itself is a failure of the server.
@@ -67,15 +67,20 @@ fn connection<'a>(root: Value<'a>, path: &str) -> Result<(Value<'a>, Value<'a>),
     Ok((holder, items))
 }
 
-pub fn read_graphql<'a>(bytes: &'a [u8], api: &'a GraphQl) -> Result<(JsonItems<'a>, PageInfo), Defect> {
+/// Any reply of GraphQL that reports no error.
+pub fn read_graphql_reply(bytes: &[u8]) -> Result<Document<'_>, Defect> {
     let document = parse(bytes)?;
-    let root = root(&document)?;
-    let errors = root.get("errors").into_iter().flat_map(Value::children);
+    let errors = root(&document)?.get("errors").into_iter().flat_map(Value::children);
     let messages: Vec<_> = errors.map(|error| error.get("message").unwrap_or(error).to_string()).take(3).collect();
     if !messages.is_empty() {
         return Err(Defect::Refused(format!("the server reports {}", messages.join(", "))));
     }
-    let (holder, items) = connection(root, &api.items)?;
+    Ok(document)
+}
+
+pub fn read_graphql<'a>(bytes: &'a [u8], api: &'a GraphQl) -> Result<(JsonItems<'a>, PageInfo), Defect> {
+    let document = read_graphql_reply(bytes)?;
+    let (holder, items) = connection(root(&document)?, api)?;
     check_list(items, &api.items)?;
     let flag = follow(holder, &api.paging.has_next).filter(|flag| flag.kind() == ValueType::Boolean);
     let paging = PageInfo {
@@ -117,12 +122,22 @@ pub fn read_listing<'a>(
 }
 
 impl JsonItems<'_> {
-    pub fn values(&self) -> Vec<Value<'_>> {
-        let list = self.document.roots().next().and_then(|root| match self.finder {
-            Finder::GraphQl(api) => connection(root, &api.items).ok().map(|(_, items)| items),
+    fn list(&self) -> Option<Value<'_>> {
+        self.document.roots().next().and_then(|root| match self.finder {
+            Finder::GraphQl(api) => connection(root, api).ok().map(|(_, items)| items),
             Finder::Listing(paths) => first(root, &paths.items),
-        });
-        list.into_iter().flat_map(Value::children).collect()
+        })
+    }
+
+    pub fn values(&self) -> Vec<Value<'_>> {
+        self.list().into_iter().flat_map(Value::children).collect()
+    }
+
+    /// The page's text with these items, one on each line, in place of its own.
+    pub fn with_items(&self, items: &[String]) -> Option<String> {
+        let (text, list) = (self.document.source(), self.list()?);
+        let (before, after) = (&text[..list.offset()], &text[list.offset() + list.source()?.len()..]);
+        Some(format!("{before}[\n{}\n]{after}", items.join(",\n")))
     }
 
     pub fn identities(&self) -> Vec<Identity> {

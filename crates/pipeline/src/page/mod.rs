@@ -9,7 +9,7 @@ use ehri_kg_sources::Source;
 
 use crate::config::{Api, Layout};
 use json::JsonItems;
-pub use json::follow;
+pub use json::{follow, read_graphql_reply};
 use xml::XmlItems;
 
 pub struct Page<'a> {
@@ -144,6 +144,11 @@ impl<'a> Page<'a> {
     /// `None` for XML.
     pub fn json(&self) -> Option<&Document<'a>> {
         if let Items::Json(items) = &self.items { Some(&items.document) } else { None }
+    }
+
+    /// The text of a page of JSON with other items. `None` for XML.
+    pub fn with_items(&self, new: &[String]) -> Option<String> {
+        if let Items::Json(items) = &self.items { items.with_items(new) } else { None }
     }
 
     /// The items themselves, if the page is JSON.

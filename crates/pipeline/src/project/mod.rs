@@ -21,6 +21,7 @@ pub type Bundle = &'static [(&'static str, &'static str)];
 pub struct Project {
     pub(crate) config: Config,
     storage: Storage,
+    built_in: Bundle,
     /// Whether the user chose it, and not the working directory.
     pub(crate) is_named: bool,
     pub(crate) load_schema: Option<SchemaLoader>,
@@ -97,7 +98,7 @@ impl Project {
             )));
         };
         let config = storage.config(Storage::Bundle(built_in).config(None).ok().as_ref())?;
-        Ok(Self { config, storage, is_named: named.is_some(), load_schema: None })
+        Ok(Self { config, storage, built_in, is_named: named.is_some(), load_schema: None })
     }
 
     /// Has the pages of each entity checked against `schemas/<entity>.json`, where the project has that file.
@@ -118,6 +119,13 @@ impl Project {
     /// `None` for the built-in project.
     pub(crate) fn folder(&self) -> Option<&Path> {
         if let Storage::Folder(folder) = &self.storage { Some(folder) } else { None }
+    }
+
+    /// The built-in configuration with only the table `name` and those within it.
+    pub(crate) fn built_in_table(&self, name: &str) -> String {
+        let config = self.built_in.iter().find(|(name, _)| *name == CONFIG_FILE).map_or("", |(_, text)| text);
+        let tables = config.split("\n[").filter(|table| table.split(['.', ']']).next() == Some(name));
+        tables.flat_map(|table| ["\n[", table]).collect()
     }
 
     /// Compiles every entity's template.
