@@ -5,6 +5,7 @@ mod clean;
 mod convert;
 mod cutting;
 mod dates;
+mod diff;
 mod docs;
 mod drift;
 mod ead;
@@ -31,6 +32,7 @@ mod output;
 mod passwords;
 mod project;
 mod properties;
+mod publish;
 #[cfg(feature = "sparql")]
 mod query;
 #[cfg(all(feature = "sparql", feature = "validate"))]
@@ -44,6 +46,7 @@ mod sources;
 mod split;
 mod streaming;
 mod support;
+mod sync;
 mod tables;
 #[cfg(feature = "validate")]
 mod validate;

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import chart
 import ead
+import live
 import others
 import portal
 import validation
 import workloads
 from measure import Cost, count_lines, into, once, table
 
-PARTS = ["peers", "portal", "scale", "others", "ead", "validation"]
+PARTS = ["peers", "portal", "live", "scale", "others", "ead", "validation"]
 PEERS = ["tarka", "maplib"]
 GIGABYTE = 1 << 30
 
@@ -91,6 +92,8 @@ def main() -> None:
         (args.work / "performance.svg").write_text(chart.draw(seconds))
     if "portal" in parts:
         portal.report(args.binary, args.work / "portal", args.snapshot)
+    if "live" in parts:
+        live.report(args.binary, args.work / "portal", args.snapshot)
     if "scale" in parts:
         workloads.make(small, 1)
         workloads.make(large, 10)

@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use ehri_kg_engine::Options;
 use ehri_kg_io::{Error, Result};
 use ehri_kg_patch::{Counts, Input, Patch, Quad, Summary, compare};
-use ehri_kg_rdf::{Prefix, abbreviate};
+use ehri_kg_rdf::{Prefix, RDF, abbreviate};
 
 use crate::arguments::{Folder, parse_jobs};
 use crate::messages::{self, printable};
@@ -96,7 +96,10 @@ fn print_summary(Difference { patch, mut graph, heading, entities }: Difference)
     if total.sum() == 0 {
         return Ok(0);
     }
-    let (prefixes, mut out) = (graph.map(|graph| graph.prefixes).unwrap_or_default(), io::stdout());
+    let (mut prefixes, mut out) = (graph.map(|graph| graph.prefixes).unwrap_or_default(), io::stdout());
+    if prefixes.iter().all(|prefix| prefix.name() != "rdf:") {
+        prefixes.extend(Prefix::new("rdf:", RDF));
+    }
     writeln!(out, "{heading}{total}")?;
     let class = |class: Option<String>| class.map_or("(none)".into(), |class| short(&class, &prefixes));
     print_table("entity", entities.into_iter())?;

@@ -29,7 +29,7 @@ pub fn data() -> Data {
     Data {
         collections: [collection("boxes", (0..BOXES).map(a_box).collect()), collection("shelves", shelves)].into(),
         files: [("/notes.ttl".to_owned(), notes.to_owned())].into(),
-        log: Vec::new(),
+        ..Data::default()
     }
 }
 

@@ -1,6 +1,7 @@
 //! A scratch folder to run the binary in, and ways to compare graphs.
 
 pub mod depot;
+pub mod live;
 pub mod mapping;
 pub mod portal;
 #[cfg(feature = "serve")]

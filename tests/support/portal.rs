@@ -1,4 +1,4 @@
-//! A stand-in portal on loopback that pages by offsets, and fails as a test tells it to.
+//! A stand-in portal on loopback that pages by offsets, gives single items and events, and fails as a test tells it to.
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -48,6 +48,12 @@ pub struct Data {
     pub collections: BTreeMap<String, Collection>,
     pub files: BTreeMap<String, String>,
     pub log: Vec<Request>,
+    /// The data of each event at `/events`, whose id is its position.
+    pub events: Vec<String>,
+    /// How many of those can no longer be replayed.
+    pub forgotten: usize,
+    /// Raising this breaks every stream that is open.
+    pub outages: usize,
 }
 
 pub struct Portal {
@@ -65,9 +71,12 @@ impl Data {
         &mut self.collections.get_mut(collection).unwrap().items
     }
 
-    /// The page that a healthy portal gives.
+    /// The page or the item that a healthy portal gives.
     pub fn page(&self, request: &Request) -> Value {
         let Collection { path, items, .. } = &self.collections[&request.collection];
+        if let Some(id) = request.variables.get("id") {
+            return json!({"data": {"item": items.iter().find(|item| item["id"] == *id)}});
+        }
         let size = if request.headers.contains_key("x-stream") { request.size } else { request.size.min(100) };
         let end = request.offset + size;
         let next = (end < items.len()).then(|| cursor(end));
@@ -152,6 +161,9 @@ fn read_request(stream: &TcpStream, data: &Mutex<Data>) -> Option<Request> {
 
 fn serve(mut stream: TcpStream, data: &Mutex<Data>, hook: &Mutex<Hook>) -> Option<()> {
     let request = read_request(&stream, data)?;
+    if request.path == "/events" {
+        return stream_events(stream, &request, data);
+    }
     let (fault, (status, body)) = {
         let (mut hook, mut data) = (hook.lock().unwrap(), data.lock().unwrap());
         data.log.push(request.clone());
@@ -179,6 +191,31 @@ fn serve(mut stream: TcpStream, data: &Mutex<Data>, hook: &Mutex<Hook>) -> Optio
     let head =
         format!("HTTP/1.1 {status} Status\r\n{extra}Content-Length: {}\r\nConnection: close\r\n\r\n", body.len());
     stream.write_all(&[head.as_bytes(), &body.as_bytes()[..sent.min(body.len())]].concat()).ok()
+}
+
+/// Starts with the event that the request names. If that is unknown, only new ones come.
+fn stream_events(mut stream: TcpStream, request: &Request, data: &Mutex<Data>) -> Option<()> {
+    let (mut next, outages) = {
+        let Data { events, forgotten, outages, .. } = &*data.lock().unwrap();
+        let last = request.headers.get("last-event-id").and_then(|id| id.parse().ok());
+        (last.filter(|last| last >= forgotten).unwrap_or(events.len()), *outages)
+    };
+    stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n").ok()?;
+    let mut last_write = Instant::now();
+    loop {
+        let data = data.lock().ok().filter(|data| data.outages == outages)?;
+        let events = data.events.iter().enumerate().skip(next);
+        let mut text: String = events.map(|(id, event)| format!("id: {id}\ndata: {event}\n\n")).collect();
+        if text.is_empty() && last_write.elapsed() > Duration::from_millis(300) {
+            text = "data: \n\n".into();
+        }
+        if !text.is_empty() {
+            stream.write_all(text.as_bytes()).ok()?;
+            (next, last_write) = (data.events.len(), Instant::now());
+        }
+        drop(data);
+        std::thread::sleep(Duration::from_millis(3));
+    }
 }
 
 fn flood(mut stream: TcpStream) -> std::io::Result<()> {

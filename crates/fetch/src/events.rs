@@ -11,8 +11,14 @@ const MOST_EVENT_BYTES: u64 = 256 << 20;
 pub struct Event {
     /// `None` if this event has no id of its own.
     pub id: Option<String>,
-    /// Empty for an event that only keeps the connection open.
     pub data: String,
+}
+
+impl Event {
+    /// Whether it only keeps the connection open.
+    pub fn is_empty(&self) -> bool {
+        self.id.is_none() && self.data.trim().is_empty()
+    }
 }
 
 pub struct Events<R = Stream>(BufReader<R>);

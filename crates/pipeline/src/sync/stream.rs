@@ -50,7 +50,7 @@ struct Listener {
 /// What a connection tells of itself before any event has had an id.
 enum Report {
     Heard(Instant),
-    First(Box<(Events, Event)>),
+    First(Box<(Events, Event, Instant)>),
     Broke(Fault),
 }
 
@@ -82,51 +82,50 @@ impl Listener {
     /// Passes on the events of one connection.
     fn follow(&mut self) -> Option<()> {
         let mut is_live = self.last.is_none();
-        let (mut events, mut next) = if is_live {
-            self.first_event().map(|(events, first)| (events, Ok(first)))?
+        let mut events = if is_live {
+            let (events, first, at) = self.first_event()?;
+            self.pass_on(first, Some(at)).map(|()| events)?
         } else {
             let mut events = self.connect()?;
             self.send(Signal::Resuming)?;
             // A replay starts with the event that it was asked for. If the portal has forgotten that, it says nothing.
-            match events.receive() {
-                Ok(first) if first.id == self.last => self.pause = FIRST_PAUSE,
-                Ok(_) => {
-                    (self.last, self.pause) = (None, FIRST_PAUSE);
-                    return self.send(Signal::Note("the portal no longer knows the last event".into()));
-                }
+            let first = match events.receive() {
+                Ok(first) => first,
                 Err(fault) => return self.note(&fault),
+            };
+            self.pause = FIRST_PAUSE;
+            if first.id != self.last {
+                self.last = None;
+                return self.send(Signal::Note("the portal no longer knows the last event".into()));
             }
-            let next = events.receive();
-            (events, next)
+            events
         };
         loop {
-            match next {
-                Ok(event) => is_live = self.pass_on(event, is_live)?,
+            match events.receive() {
+                Ok(event) if event.is_empty() => {
+                    is_live = true;
+                    self.send(Signal::Quiet(Instant::now()))?;
+                }
+                Ok(event) => self.pass_on(event, is_live.then(Instant::now))?,
                 Err(fault) => {
                     // An event that cannot be read would come again in every replay.
                     self.last.take_if(|_| !fault.is_transient());
                     return self.note(&fault);
                 }
             }
-            next = events.receive();
         }
     }
 
-    /// Says whether any replay is over.
-    fn pass_on(&mut self, Event { id, data }: Event, is_live: bool) -> Option<bool> {
-        self.pause = FIRST_PAUSE;
-        if id.is_none() && data.trim().is_empty() {
-            return self.send(Signal::Quiet(Instant::now())).map(|()| true);
-        }
-        self.last = id.clone().or(self.last.take());
-        self.send(Signal::Event { id, data, live: is_live.then(Instant::now) }).map(|()| is_live)
+    fn pass_on(&mut self, Event { id, data }: Event, live: Option<Instant>) -> Option<()> {
+        (self.last, self.pause) = (id.clone().or(self.last.take()), FIRST_PAUSE);
+        self.send(Signal::Event { id, data, live })
     }
 
-    /// Waits for an event that has an id, and gives it with its connection.
+    /// Waits for an event, and gives its connection, the event and the time when it came.
     ///
     /// Without an id there is no replay, so a broken connection would leave a gap, and each gap costs a refresh. Two
     /// connections are therefore kept. One takes over from the other if it was open when that was last heard from.
-    fn first_event(&mut self) -> Option<(Events, Event)> {
+    fn first_event(&mut self) -> Option<(Events, Event, Instant)> {
         let (reports, receiver) = channel();
         // By the time when each was opened, and with its first event if that has come.
         let mut open = BTreeMap::<Instant, Option<Box<_>>>::new();
@@ -165,8 +164,8 @@ impl Listener {
 fn watch(mut events: Events, report: impl Fn(Report) -> bool) -> bool {
     loop {
         match events.receive() {
-            Ok(event) if event.id.is_some() || !event.data.trim().is_empty() => {
-                return report(Report::First(Box::new((events, event))));
+            Ok(event) if !event.is_empty() => {
+                return report(Report::First(Box::new((events, event, Instant::now()))));
             }
             Ok(_) if report(Report::Heard(Instant::now())) => {}
             Ok(_) => return false,
