@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::support::depot::Depot;
 use crate::support::live::apply;
-use crate::support::{Run, Sandbox, files_in, graph, parse};
+use crate::support::{Run, Sandbox, files_in, graph, parse, repository};
 
 const PREFIX: &str = "@prefix : <urn:x:> .\n";
 
@@ -27,6 +27,7 @@ fn canonical(triples: &BTreeSet<String>) -> BTreeSet<String> {
 
 #[test]
 fn order_spelling_repeats_and_labels_are_no_change() {
+    diff("<#a> :p :b .", "<#a> :p :b .", "").succeeds();
     let old = ":a :p \"é\"@en-GB , 1 ; :list (1 1 1 2) ; :q [ :r 1 ] , [ :r 1 ] . _:x :next _:y . _:y :next _:x .";
     let new = "_:k :next _:j .\n_:j :next _:k .\n_:j :next _:k .\n<urn:x:a> :p \"\\u00E9\"@EN-gb .\n\
                :a :q _:1 , _:2 ; :list (1 1 1 2) ; :p \"1\"^^<http://www.w3.org/2001/XMLSchema#integer> . _:1 :r 1 . _:2 :r 1 .";
@@ -98,7 +99,7 @@ fn trouble_has_status_2() {
 #[test]
 fn a_run_keeps_exactly_what_it_changes() {
     let depot = Depot::built();
-    depot.home.run("diff").ends(0, &["has not changed since it was built"]);
+    depot.home.run("diff").ends(0, &["no change of the graph"]);
     let whole = || triples(&depot.home.read("kg/allWithExtras.ttl"));
     let mut patched = whole();
     let mut check = |flags: &str, counts: &str| {
@@ -136,4 +137,11 @@ fn a_change_from_files_that_are_gone_has_no_patch() {
     depot.portal.data().items("boxes")[0]["title"] = json!("New");
     depot.convert("--refresh").succeeds();
     depot.home.run("diff").ends(2, &["has no patch for its last change"]);
+}
+
+#[test]
+fn the_manual_shows_what_it_prints() {
+    let manual = std::fs::read_to_string(repository("docs/sync.md")).unwrap();
+    let block = |fence: &str| manual.split_once(&format!("```{fence}\n")).unwrap().1.split("```").next().unwrap();
+    assert_eq!(diff(block("ttl old.ttl"), block("ttl new.ttl"), "").ends(1, &[]).stdout, block("text"));
 }

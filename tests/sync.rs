@@ -226,10 +226,11 @@ fn a_project_of_the_first_release_is_told_what_to_add() {
 }
 
 #[test]
-fn an_address_without_events_is_an_error() {
+fn what_cannot_be_followed_is_an_error() {
     let live = Live::new();
     live.edit("ehri-kg.toml", "/events", "/elsewhere");
     let line = format!("sync --no-extras --portal {}", live.portal.url);
+    live.home.run(&format!("{line} --entity shelves")).ends(2, &["events of links"]);
     live.home.run(&line).ends(1, &["cannot follow the portal's events", "404"]);
     assert_eq!(live.downloaded(), [""]);
 }

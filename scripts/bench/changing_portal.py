@@ -84,7 +84,9 @@ class Portal:
         start = int(base64.b64decode(variables["from"] or "MA=="))
         end = start + variables["first"]
         paging = {"hasNextPage": end < len(collection.items), "nextPage": base64.b64encode(b"%d" % end).decode()}
-        text = f'{{"items": [{",".join(list(collection.items.values())[start:end])}], "pageInfo": {json.dumps(paging)}}}'
+        text = (
+            f'{{"items": [{",".join(list(collection.items.values())[start:end])}], "pageInfo": {json.dumps(paging)}}}'
+        )
         for key in reversed(collection.path):
             text = f'{{"{key}": {text}}}'
         return text

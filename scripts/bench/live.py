@@ -107,13 +107,23 @@ def report(binary: Path, folder: Path, snapshot: Path | None) -> None:
         lambda: once([binary, "clean", "--keep-downloads"], home),
         lambda: once([binary, "convert", "--all", "--offline", "--no-extras"], home),
     )
-    rows = [["A full conversion", f"{whole.cpu:.2f}", ""], ["One record", f"{change:.2f}", f"1/{whole.cpu / change:.0f}"]]
+    rows = [
+        ["A full conversion", f"{whole.cpu:.2f}", ""],
+        ["One record", f"{change:.2f}", f"1/{whole.cpu / change:.0f}"],
+    ]
     table("From an event to the patch and the store", ["Work", "CPU s", "Share"], rows)
 
     costs = compare(binary, home)
     base = next(iter(costs.values()))
     rows = [
-        [name, f"{c.wall:.1f}", f"{c.cpu:.1f}", f"{c.megabytes:.0f}", f"{c.wall / base.wall:.2f}", f"{c.cpu / base.cpu:.2f}"]
+        [
+            name,
+            f"{c.wall:.1f}",
+            f"{c.cpu:.1f}",
+            f"{c.megabytes:.0f}",
+            f"{c.wall / base.wall:.2f}",
+            f"{c.cpu / base.cpu:.2f}",
+        ]
         for name, c in costs.items()
     ]
     table("Comparing two graphs", ["Command", "Wall s", "CPU s", "Peak MB", "Wall ÷ `sort`", "CPU ÷ `sort`"], rows)

@@ -30,7 +30,9 @@ from changing_portal import Collection, Handler, Portal, running, serve, wait_un
 PROJECT = Path(__file__).resolve().parents[2] / "tests/fixtures/live"
 DECIMAL = ox.NamedNode("http://www.w3.org/2001/XMLSchema#decimal")
 TITLES = ['"quoted" \\u0041 \\', "} } ; CLEAR ALL #", "two\nlines\tand \x01", "Łódź שלום 😀 _:x", "100% & more+"]
-BLANK_NODES = ":Note _:[page.items.id IF page.items.town = 't1'] { :about @:Box ; :lists [page.items.title] AS RDFList }\n"
+BLANK_NODES = """
+:Note _:[page.items.id IF page.items.town = "t1"] { :about @:Box ; :lists [page.items.title AS RDFList] }
+"""
 VIRTUOSO = """[Database]
 DatabaseFile = store.db
 [TempDatabase]
@@ -125,9 +127,11 @@ class Trial:
 
     def __init__(self, binary: Path, home: Path, store: Store, path: str, graph: str | None, seed: int) -> None:
         shutil.copytree(PROJECT, home)
-        (home / "boxes.shexml").write_text((PROJECT / "boxes.shexml").read_text() + BLANK_NODES.replace("'", '"'))
+        (home / "boxes.shexml").write_text((PROJECT / "boxes.shexml").read_text() + BLANK_NODES)
         self.binary, self.home, self.store, self.graph, self.random = binary, home, store, graph, random.Random(seed)
-        self.portal = Portal({name: Collection(f"{name}(", ["data", name], {}) for name in ("boxes", "shelves", "links")})
+        self.portal = Portal(
+            {name: Collection(f"{name}(", ["data", name], {}) for name in ("boxes", "shelves", "links")}
+        )
         self.boxes = self.portal.collections["boxes"].items
         self.boxes.update({f"b{number}": json.dumps(self.box(f"b{number}")) for number in range(400)})
         self.proxy, self.environment = Proxy(store, seed), os.environ | store.environment

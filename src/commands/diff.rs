@@ -73,7 +73,7 @@ fn find(Diff { old, new, folder, jobs, .. }: &Diff) -> Result<Difference> {
         return Ok(of_files(compare(&mut old, &mut new)?, Some(new)));
     }
     let Some(change) = ehri_kg_pipeline::last_change(&folder.project.open()?, &folder.path())? else {
-        messages::line(&format!("the graph in {} has not changed since it was built", folder.path().display()));
+        messages::line(&format!("no change of the graph in {} is recorded", folder.path().display()));
         return Ok(of_files(Patch::temporary(|_| Ok(()))?, None));
     };
     let (heading, graph) = (format!("{} ago: ", roughly(change.age)), change.graph.as_ref().map(open).transpose()?);

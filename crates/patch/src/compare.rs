@@ -8,6 +8,8 @@ use crate::{BlankNodes, Input, Operation, Patch};
 
 /// The patch that makes `new` of `old`. Blank nodes that share a quad go and come together.
 pub fn compare(old: &mut Input, new: &mut Input) -> Result<Patch> {
+    // Otherwise a copy of a file would differ from it in every relative IRI.
+    old.base_iri.clone_from(&new.base_iri);
     let mut partitions = Partitions::new().map_err(Error::failed)?;
     let (boundary, checksum) = gather(old, 0, &mut partitions)?;
     let (count, _) = gather(new, boundary, &mut partitions)?;

@@ -20,6 +20,8 @@ pub struct Input {
     path: PathBuf,
     file: File,
     threads: usize,
+    /// What relative IRIs are resolved against.
+    pub(crate) base_iri: String,
     /// The positions of the quads of each piece that is known to be in plain syntax.
     pieces: Vec<Range<u64>>,
     /// Known once the file has been read.
@@ -55,7 +57,8 @@ impl Input {
 
     /// For a regular file that is open already.
     pub fn new(path: &Path, file: File, threads: usize) -> Self {
-        Self { path: path.to_owned(), file, threads, pieces: Vec::new(), prefixes: Vec::new() }
+        let base_iri = base_iri(&Location::Path(path.to_owned()));
+        Self { path: path.to_owned(), file, threads, base_iri, pieces: Vec::new(), prefixes: Vec::new() }
     }
 
     /// Gives `take` each quad and its position, in order. Quads whose positions are not `wanted` may be left out.
@@ -138,8 +141,8 @@ impl Input {
 
     /// Parses the whole file, and passes on all but the `taken` first quads.
     fn parse(&mut self, name: &str, taken: u64, mut take: impl FnMut(u64, String) -> Result<()> + Send) -> Result<u64> {
-        let (base_iri, mut count) = (base_iri(&Location::Path(self.path.clone())), 0);
-        let document = Document { name, base_iri: &base_iri, text: self.bytes()? };
+        let mut count = 0;
+        let document = Document { name, base_iri: &self.base_iri, text: self.bytes()? };
         self.prefixes = read_in_parallel(document, self.threads, &mut |Parsed(text)| {
             let (first, mut text) = (count, String::from_utf8(text).map_err(Error::failed)?);
             count += count_lines(&text);

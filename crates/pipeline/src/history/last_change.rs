@@ -20,7 +20,7 @@ pub struct Change {
     pub graph: Option<PathBuf>,
 }
 
-/// `None` if the graph has not changed since it was built.
+/// `None` if the graph has not changed since its first version.
 pub fn last_change(project: &Project, root: &Path) -> Result<Option<Change>> {
     let folder = Folder::open(root, project)?;
     let history = History::open(&folder)?;

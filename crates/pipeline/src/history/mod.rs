@@ -175,12 +175,15 @@ impl History {
 
     /// Leaves only the list of version `number`, whose parts are all in their places.
     fn remove_old_parts(&self, number: u64) -> Result<()> {
-        let (baseline, before) = (self.baseline_of(number), self.baseline_of(number - 1));
-        if before.exists() {
-            fs::remove_dir_all(&before).cannot("remove", &before)?;
+        let (baseline, entries) =
+            (self.baseline_of(number), |folder| fs::read_dir(folder).into_iter().flatten().flatten());
+        let folders = entries(&self.home).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        for older in folders.map(|entry| entry.path()).filter(|folder| *folder != baseline) {
+            fs::remove_dir_all(&older).cannot("remove", &older)?;
         }
-        let mut files = fs::read_dir(baseline).into_iter().flatten().flatten();
-        files.try_for_each(|file| if file.file_name() == PART_LIST { Ok(()) } else { atomic::remove(&file.path()) })
+        entries(&baseline)
+            .filter(|file| file.file_name() != PART_LIST)
+            .try_for_each(|file| atomic::remove(&file.path()))
     }
 
     /// Forgets the versions that are older than `seconds`, but for the latest and the latest that has a patch.

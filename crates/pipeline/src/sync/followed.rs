@@ -48,5 +48,13 @@ pub fn select<'a>(project: &'a Project, entities: &[&'a Entity]) -> Result<Vec<F
         let has_links = items.ends.is_none() && ends.any(|ends| query.selects(ends));
         followed.push(Followed { entity, api, items, query, has_links });
     }
-    Ok(followed)
+    let is_links = |entity: &&Entity| config.sync.entities.get(&entity.name).is_some_and(|items| items.ends.is_some());
+    let mut left_out = config.entities.iter().filter(|entity| entities.iter().all(|chosen| chosen.name != entity.name));
+    match left_out.find(is_links).zip(followed.iter().find(|followed| followed.has_links)) {
+        Some((Entity { name: links, .. }, Followed { entity, .. })) => Err(Error::Usage(format!(
+            "the records of {} change with the events of {links}; add that to --entity",
+            entity.name
+        ))),
+        None => Ok(followed),
+    }
 }
