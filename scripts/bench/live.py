@@ -1,4 +1,4 @@
-"""What one changed record costs `sync --to`, and `diff` against `sort` and `comm`, on a portal of the real one's size."""
+"""What one changed record costs `sync --to`, and `diff` against `sort` and `comm`, at the real portal's size."""
 
 import json
 import os

@@ -215,7 +215,7 @@ class Trial:
 def main() -> None:
     binary, seed = Path(sys.argv[1]).resolve(), int(sys.argv[2]) if len(sys.argv) > 2 else 1
     # Oxigraph's default graph is apart from the others, and Virtuoso has none.
-    plans = [
+    plans: list[tuple[Any, list[tuple[str, str | None]]]] = [
         (oxigraph, [("/update", "urn:graph:a"), ("/store", "http://example.org/g?b&c#d"), ("/store", None)]),
         (virtuoso, [("/sparql-auth", "urn:graph:a"), ("/sparql-graph-crud-auth", "http://example.org/g?b&c#d")]),
     ]
