@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ehri_kg_io::{Error, Result};
 use ehri_kg_patch::{Counts, Input, Operation, PatchWriter};
+use foldhash::{HashMap, HashSet};
 
 use super::EntityPart;
 
@@ -11,6 +12,16 @@ use super::EntityPart;
 const BYTES_PER_TRIPLE: usize = 64;
 /// Each share of the triples costs a reading of all indexes, so `--memory` counts as this much at least.
 const LEAST_MEMORY: usize = 32 << 20;
+
+type Fingerprint = [u64; 2];
+
+/// A part that goes or comes.
+struct Changed<'a> {
+    part: &'a EntityPart<'a>,
+    operation: Operation,
+    /// The positions of the triples that the same page's other version lacks. Only those can change the graph.
+    candidates: Vec<u32>,
+}
 
 /// Writes the triples that only the parts that are `gone` have, and those that only the parts that have `come` have.
 /// Gives the counts of each entity that has any.
@@ -21,31 +32,25 @@ pub fn write(
     memory: usize,
     patch: &mut PatchWriter,
 ) -> Result<BTreeMap<String, Counts>> {
-    let changed = || [(Operation::Delete, gone), (Operation::Add, come)].into_iter().flat_map(with_each);
-    let triples: usize = changed().map(|(_, part)| part.fingerprints.triples()).sum();
-    let shares = (triples * BYTES_PER_TRIPLE).div_ceil(memory.max(LEAST_MEMORY)) as u64;
+    let mut changed = with_candidates(gone, come, Operation::Delete)?;
+    changed.extend(with_candidates(come, gone, Operation::Add)?);
+    let count: usize = changed.iter().map(|changed| changed.candidates.len()).sum();
+    let shares = (count * BYTES_PER_TRIPLE).div_ceil(memory.max(LEAST_MEMORY)) as u64;
     let mut entities = BTreeMap::<String, Counts>::new();
     for share in 0..shares {
-        // `None` for a triple that both goes and comes.
-        let mut operations = foldhash::HashMap::<_, Option<Operation>>::default();
-        for (operation, part) in changed() {
-            for fingerprint in fingerprints(part)?.filter(|[low, _]| (low >> 32) % shares == share) {
-                operations.entry(fingerprint).or_insert(Some(operation)).take_if(|first| *first != operation);
-            }
+        let (mut removed, mut added) = (HashSet::default(), HashSet::default());
+        for changed in &changed {
+            let due = changed.candidates()?.map(|(_, triple)| triple).filter(|[low, _]| (low >> 32) % shares == share);
+            if changed.operation == Operation::Delete { removed.extend(due) } else { added.extend(due) }
         }
-        operations.retain(|_, operation| operation.is_some());
-        operations.shrink_to_fit();
-        for part in kept {
-            if operations.is_empty() {
-                break;
-            }
-            for fingerprint in fingerprints(part)? {
-                operations.remove(&fingerprint);
-            }
-        }
-        for (operation, part) in changed() {
-            let positions = (0..).zip(fingerprints(part)?).filter(|(_, triple)| operations.remove(triple).is_some());
-            let positions: Vec<u64> = positions.map(|(position, _)| position).collect();
+        strike_out(&mut [&mut removed], come)?;
+        strike_out(&mut [&mut added], gone)?;
+        strike_out(&mut [&mut removed, &mut added], kept)?;
+        for changed @ &Changed { part, operation, .. } in &changed {
+            // Taking a triple out of its set leaves it to the first part that has it.
+            let left = if operation == Operation::Delete { &mut removed } else { &mut added };
+            let positions: Vec<_> =
+                changed.candidates()?.filter(|(_, triple)| left.remove(triple)).map(|(at, _)| at).collect();
             if !positions.is_empty() {
                 copy(part, &positions, operation, patch)?;
                 *entities.entry(part.entity.into()).or_default() += Counts::of(operation, positions.len() as u64);
@@ -55,12 +60,46 @@ pub fn write(
     Ok(entities)
 }
 
-fn with_each<T>((operation, parts): (Operation, &[T])) -> impl Iterator<Item = (Operation, &T)> {
-    parts.iter().map(move |part| (operation, part))
+fn fingerprints(part: &EntityPart) -> Result<impl Iterator<Item = Fingerprint>> {
+    Ok(part.part.entries(&part.fingerprints)?.into_iter().map(|entry| entry.fingerprint()))
 }
 
-fn fingerprints(part: &EntityPart) -> Result<impl Iterator<Item = [u64; 2]>> {
-    Ok(part.part.entries(&part.fingerprints)?.into_iter().map(|entry| entry.fingerprint()))
+fn with_candidates<'a>(
+    parts: &[&'a EntityPart],
+    others: &[&EntityPart],
+    operation: Operation,
+) -> Result<Vec<Changed<'a>>> {
+    let others: HashMap<_, _> = others.iter().map(|other| (other.part.turtle.file_name(), other)).collect();
+    let changed = parts.iter().map(|&part| {
+        let other = others.get(&part.part.turtle.file_name());
+        let shared = other.map_or(Ok(HashSet::default()), |other| fingerprints(other).map(Iterator::collect))?;
+        let candidates = (0..).zip(fingerprints(part)?).filter(|(_, triple)| !shared.contains(triple));
+        Ok(Changed { part, operation, candidates: candidates.map(|(position, _)| position).collect() })
+    });
+    changed.collect()
+}
+
+impl Changed<'_> {
+    /// With their positions.
+    fn candidates(&self) -> Result<impl Iterator<Item = (u64, Fingerprint)>> {
+        let entries = self.part.part.entries(&self.part.fingerprints)?;
+        Ok(self.candidates.iter().map(move |&position| (position.into(), entries[position as usize].fingerprint())))
+    }
+}
+
+/// Removes from each set the triples that any of `parts` has.
+fn strike_out(sets: &mut [&mut HashSet<Fingerprint>], parts: &[&EntityPart]) -> Result<()> {
+    for part in parts {
+        if sets.iter().all(|set| set.is_empty()) {
+            break;
+        }
+        for triple in fingerprints(part)? {
+            for set in &mut *sets {
+                set.remove(&triple);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Writes the triples at these positions, which ascend.
