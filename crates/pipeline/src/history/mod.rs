@@ -116,6 +116,9 @@ impl History {
             // With this line the version exists. A run that is killed before it leaves files that the next one replaces.
             self.log.set(number, Some(&version))?;
             self.log.sync()?;
+        } else {
+            // In case it is damaged.
+            self.write_part_list(number, parts)?;
         }
         self.remove_old_parts(number).map(|()| total)
     }
@@ -170,7 +173,8 @@ impl History {
             )
         });
         let json = serde_json::to_vec(&(VERSION, parts.collect::<Vec<_>>())).map_err(Error::failed)?;
-        folder::write(&self.baseline_of(number).join(PART_LIST), &json).map(drop)
+        let path = self.baseline_of(number).join(PART_LIST);
+        if fs::read(&path).is_ok_and(|stored| stored == json) { Ok(()) } else { folder::write(&path, &json).map(drop) }
     }
 
     /// Leaves only the list of version `number`, whose parts are all in their places.
