@@ -36,7 +36,17 @@ TESTS = [
     "NOT EXISTS { ?a :q ?other }",
     "EXISTS { ?b :p ?other . ?other :size ?more FILTER (?more > 1) }",
 ]
-AGGREGATES = ["COUNT(*)", "COUNT(?b)", "COUNT(DISTINCT ?c)", "SUM(?size)", "MAX(?date)", "MIN(?size)", "MAX(?b)", "MIN(STR(?a))", "AVG(?size)"]
+AGGREGATES = [
+    "COUNT(*)",
+    "COUNT(?b)",
+    "COUNT(DISTINCT ?c)",
+    "SUM(?size)",
+    "MAX(?date)",
+    "MIN(?size)",
+    "MAX(?b)",
+    "MIN(STR(?a))",
+    "AVG(?size)",
+]
 QUERIES_A_GRAPH = 25
 
 

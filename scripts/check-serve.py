@@ -97,10 +97,10 @@ def through_a_query(page: Page) -> list[str]:
 
 def problems_of(browser: Browser, site: str, addresses: list[str], axe: str) -> Iterator[str]:
     schemes: list[Literal["light", "dark"]] = ["light", "dark"]
+    requests: list[str] = []
     for scheme, width in ((scheme, width) for scheme in schemes for width in (360, 1280)):
         page = browser.new_page(base_url=site, color_scheme=scheme, viewport={"width": width, "height": 800})
-        requests: list[str] = []
-        page.on("request", lambda request, seen=requests: seen.append(request.url))
+        page.on("request", lambda request: requests.append(request.url))
         for address in addresses:
             page.goto(address)
             page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
@@ -110,7 +110,7 @@ def problems_of(browser: Browser, site: str, addresses: list[str], axe: str) -> 
                 yield f"{where}: {found['help']}: {found['nodes'][0]['html']:.200}"
             if page.evaluate("document.documentElement.scrollWidth") > width:
                 yield f"{where}: it is wider than the window"
-        yield from (f"{url} is loaded from another site" for url in requests if not url.startswith(site))
+    yield from (f"{url} is loaded from another site" for url in requests if not url.startswith(site))
 
 
 def in_chromium(site: str, names: list[str], axe: str) -> list[str]:

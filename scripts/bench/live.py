@@ -96,9 +96,7 @@ def compare(binary: Path, home: Path) -> dict[str, Cost]:
 
 
 def report(binary: Path, folder: Path, snapshot: Path | None) -> None:
-    home, pages = folder / "live", snapshot or folder / "snapshot"
-    if snapshot is None and not (pages / "complete").exists():
-        portal.make_snapshot(pages)
+    home, pages = folder / "live", portal.pages_of(folder, snapshot)
     shutil.rmtree(home, ignore_errors=True)
     home.mkdir(parents=True)
     change = follow(binary, home, pages)

@@ -10,11 +10,12 @@ import ead
 import live
 import others
 import portal
+import reading
 import validation
 import workloads
 from measure import Cost, count_lines, into, once, table
 
-PARTS = ["peers", "portal", "live", "scale", "others", "ead", "validation"]
+PARTS = ["peers", "portal", "live", "scale", "others", "ead", "reading", "validation"]
 PEERS = ["tarka", "maplib"]
 GIGABYTE = 1 << 30
 
@@ -75,6 +76,8 @@ def main() -> None:
     parser.add_argument(
         "--snapshot", type=Path, help="pages for the portal, on the same disk; by default it makes some"
     )
+    parser.add_argument("--questions", type=Path, help="queries for `reading`, each after a line `## name`")
+    parser.add_argument("--minutes", type=int, default=10, help="how long `reading` watches the server's memory")
     parser.add_argument("--previous", type=Path, help="the binary of an earlier release, for `validation`")
     parser.add_argument("--finding-aids", type=Path, help="a folder of EAD files for `ead`; by default it makes some")
     parser.add_argument("--megabytes", type=int, default=100, help="the size of the input for `ead`")
@@ -111,6 +114,8 @@ def main() -> None:
         others.report(args.binary, args.work / "others")
     if "ead" in parts:
         ead.report(args.binary, args.work / "ead", args.finding_aids, args.megabytes)
+    if "reading" in parts:
+        reading.report(args.binary, args.work / "portal", args.snapshot, args.questions, args.minutes)
     if "validation" in parts:
         validation.report(args.binary, args.work / "portal", args.snapshot, args.previous and args.previous.resolve())
 

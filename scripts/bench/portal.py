@@ -46,10 +46,22 @@ def make_snapshot(folder: Path) -> None:
     (folder / "complete").touch()
 
 
-def report(binary: Path, folder: Path, snapshot: Path | None) -> None:
-    home, pages = folder / "project", snapshot or folder / "snapshot"
+def pages_of(folder: Path, snapshot: Path | None) -> Path:
+    """The user's pages, or else ones that are made once."""
+    pages = snapshot or folder / "snapshot"
     if snapshot is None and not (pages / "complete").exists():
         make_snapshot(pages)
+    return pages
+
+
+def convert_afresh(binary: Path, home: Path, pages: Path) -> None:
+    shutil.rmtree(home, ignore_errors=True)
+    shutil.copytree(pages, home / "kg", copy_function=os.link)
+    once([binary, "convert", "--all", "--offline"], home)
+
+
+def report(binary: Path, folder: Path, snapshot: Path | None) -> None:
+    home, pages = folder / "project", pages_of(folder, snapshot)
     kg = home / "kg"
 
     def start_afresh() -> None:

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from changing_portal import running, wait_until
 from measure import Cost, best, once, table
-from portal import converted
+from portal import convert_afresh, pages_of
 from stores import VIRTUOSO, free_port
 
 OXIGRAPH = Path(sys.executable).with_name("oxigraph")
@@ -165,7 +165,8 @@ def serving(site: str, process: int, peer: str, home: Path, minutes: int) -> Non
 
 
 def report(binary: Path, folder: Path, snapshot: Path | None, questions: Path | None, minutes: int) -> None:
-    home = converted(binary, folder, "reading", snapshot)
+    home = folder / "reading"
+    convert_afresh(binary, home, pages_of(folder, snapshot))
     loading(binary, home)
     with ours(binary, home) as (site, process), oxigraph(home) as peer:
         with virtuoso(home) as other:

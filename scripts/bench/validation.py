@@ -1,13 +1,12 @@
 """`validate` on a portal of the real one's size, beside the `shacl` package and an earlier release."""
 
-import os
 import shutil
 import sys
 from collections import Counter
 from pathlib import Path
 
 from measure import Cost, once, table
-from portal import make_snapshot
+from portal import convert_afresh, pages_of
 
 SHAPES = Path(__file__).resolve().parents[2] / "shapes" / "holdings.shacl.ttl"
 # The holdings may well conform, and two empty reports would show nothing.
@@ -27,12 +26,6 @@ def validate(binary: Path, home: Path, *options: str | Path) -> Cost:
     return once(["sh", "-c", '"$@"; test $? -le 1', "sh", binary, "validate", *options], home)
 
 
-def convert(binary: Path, home: Path, pages: Path) -> None:
-    shutil.rmtree(home, ignore_errors=True)
-    shutil.copytree(pages, home / "kg", copy_function=os.link)
-    once([binary, "convert", "--all", "--offline"], home)
-
-
 def on_the_file(binary: Path, home: Path, shapes: Path) -> tuple[Cost, Cost, int]:
     """Our cost, the peer's, and the number of violations, in which the two must agree."""
     own = validate(binary, home, "--shapes", shapes, "--data", "kg/holdings.ttl", "--report", "report.ttl")
@@ -49,10 +42,8 @@ def on_the_file(binary: Path, home: Path, shapes: Path) -> tuple[Cost, Cost, int
 
 
 def report(binary: Path, folder: Path, snapshot: Path | None, previous: Path | None) -> None:
-    home, pages = folder / "validation", snapshot or folder / "snapshot"
-    if snapshot is None and not (pages / "complete").exists():
-        make_snapshot(pages)
-    convert(binary, home, pages)
+    home, pages = folder / "validation", pages_of(folder, snapshot)
+    convert_afresh(binary, home, pages)
     costs = {"all": validate(binary, home, "--all"), "again": validate(binary, home, "--all")}
     for verdict in (home / "kg" / ".ehri-kg" / "index").glob("*.verdict"):
         verdict.unlink()
@@ -63,7 +54,7 @@ def report(binary: Path, folder: Path, snapshot: Path | None, previous: Path | N
     stricter.write_text(SHAPES.read_text(encoding="utf-8") + STRICTER, encoding="utf-8")
     violations = on_the_file(binary, home, stricter)[2]
     if previous:
-        convert(previous, home, pages)
+        convert_afresh(previous, home, pages)
         costs["previous"] = validate(previous, home, "--all")
     runs = [
         ("`shacl` on `holdings.ttl`", "peer", None),
