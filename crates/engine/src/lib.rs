@@ -29,6 +29,7 @@ mod evaluate;
 mod mapping;
 mod options;
 mod program;
+mod provenance;
 mod report;
 mod run;
 mod schedule;
@@ -46,4 +47,5 @@ pub use ehri_kg_sources::{
 pub use mapping::Mapping;
 pub use options::Options;
 pub use oxrdf;
+pub use provenance::{Explained, MAX_ORIGINS, Origin, Provenance, Question, SourceValue};
 pub use report::Report;

@@ -1,15 +1,18 @@
 //! A compiled mapping, and the ways to run it.
 
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use ehri_kg_io::{Diagnostic, File, Files, Guard, LocalFiles, MappingError, RunError, Severity, suggest};
+use ehri_kg_io::{Diagnostic, File, Files, Guard, LocalFiles, MappingError, Place, RunError, Severity, lock, suggest};
+use ehri_kg_json::Outline;
 use ehri_kg_plan::Plan;
 use ehri_kg_rdf::{Format, Output, Prefix, Quads};
 use ehri_kg_shexml::Compilation;
 
 use crate::options::Options;
 use crate::program::{Program, compile_readers};
+use crate::provenance::{Inquiry, Provenance, Question};
 use crate::report::Report;
 
 /// A mapping with every name resolved. Compile it once and run it any number of times, from any thread.
@@ -122,8 +125,23 @@ impl Mapping {
     }
 
     /// Tells `outline` which of its parts the mapping reads, when it describes the JSON of `source`.
-    pub fn trace_json(&self, source: &str, outline: &mut impl ehri_kg_json::Outline) {
-        crate::trace::trace(self.plan(), source, outline);
+    pub fn trace_json(&self, source: &str, outline: &mut impl Outline) {
+        self.trace_json_paths(source, outline, |_, _| {});
+    }
+
+    /// Like [`Self::trace_json`]. Before each path, `begin` is told its place, or `None` if it may rightly find nothing.
+    pub fn trace_json_paths<O: Outline>(&self, source: &str, outline: &mut O, begin: fn(&mut O, Option<&Place>)) {
+        crate::trace::Trace { plan: self.plan(), outline, begin }.source(source);
+    }
+
+    /// Runs the mapping only to learn where some of its triples come from.
+    pub fn provenance(&self, options: &Options, question: &Question) -> Result<Provenance, RunError> {
+        // One thread meets the origins in the order of the records.
+        let options = Options { threads: NonZeroUsize::MIN, keep_duplicates: true, ..options.clone() };
+        let inquiry = Inquiry { question, answer: Default::default() };
+        let mut nowhere = ehri_kg_rdf::to_stream(std::io::sink(), Format::TriG, &[])?;
+        self.run_with(&options, Some(&inquiry), &mut *nowhere)?;
+        Ok(std::mem::take(&mut lock(&inquiry.answer)))
     }
 
     /// Gives each quad of the graph to `take`, once and in a fixed order.
@@ -148,6 +166,15 @@ impl Mapping {
 
     /// Runs into any [`Output`]. See [`Self::check_format`].
     pub fn run(&self, options: &Options, output: &mut dyn Output) -> Result<Report, RunError> {
+        self.run_with(options, None, output)
+    }
+
+    fn run_with(
+        &self,
+        options: &Options,
+        inquiry: Option<&Inquiry>,
+        output: &mut dyn Output,
+    ) -> Result<Report, RunError> {
         if let Some((name, _)) = options.sources.iter().find(|(name, _)| self.sources().all(|known| known != *name)) {
             return Err(MappingError::plain(format!(
                 "the mapping has no SOURCE `{name}`{}",
@@ -155,7 +182,7 @@ impl Mapping {
             ))
             .into());
         }
-        crate::run::run(&self.program, options, output)
+        crate::run::run(&self.program, options, inquiry, output)
     }
 
     /// Refuses a format that would lose the mapping's named graphs.

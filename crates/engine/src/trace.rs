@@ -1,38 +1,61 @@
 //! Which parts of its JSON a mapping reads, found without data.
 
+use ehri_kg_io::Place;
 use ehri_kg_json::{Outline, Path};
 use ehri_kg_plan::{IteratorId, Language, Plan, QueryText};
 
-pub fn trace(plan: &Plan, source: &str, outline: &mut dyn Outline) {
-    for (id, scan) in plan.scans.iter_enumerated() {
-        if scan.language == Language::JsonPath && plan.sources[scan.source].name == source {
-            plan.tops(id).for_each(|top| trace_iterator(plan, top, &[0], outline));
+pub struct Trace<'a, O> {
+    pub plan: &'a Plan,
+    pub outline: &'a mut O,
+    /// See [`Mapping::trace_json_paths`](crate::Mapping::trace_json_paths).
+    pub begin: fn(&mut O, Option<&Place>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Presence {
+    Expected,
+    Optional,
+}
+
+impl<O: Outline> Trace<'_, O> {
+    pub fn source(mut self, name: &str) {
+        let plan = self.plan;
+        for (id, scan) in plan.scans.iter_enumerated() {
+            if scan.language == Language::JsonPath && plan.sources[scan.source].name == name {
+                plan.tops(id).for_each(|top| self.iterator(top, &[0], Presence::Expected));
+            }
         }
     }
-}
 
-fn trace_iterator(plan: &Plan, iterator: IteratorId, parents: &[usize], outline: &mut dyn Outline) {
-    let iterator = &plan.iterators[iterator];
-    // An array stands for its elements.
-    let mut rows = matches(&iterator.query, parents, outline);
-    rows.extend(rows.iter().filter_map(|&row| outline.elements(row)).collect::<Vec<_>>());
-    // The outline has an end, so following the recursion finds nothing new at some point.
-    let mut newest = rows.clone();
-    while let (Some(recursion), [_, ..]) = (&iterator.recursion, &newest[..]) {
-        newest = matches(recursion, &newest, outline);
-        newest.extend(newest.iter().filter_map(|&row| outline.elements(row)).collect::<Vec<_>>());
-        newest.retain(|row| !rows.contains(row));
-        rows.extend(&newest);
+    fn iterator(&mut self, iterator: IteratorId, parents: &[usize], presence: Presence) {
+        let iterator = &self.plan.iterators[iterator];
+        let mut rows = self.rows(&iterator.query, parents, presence);
+        let presence = if iterator.has_optional_fields { Presence::Optional } else { Presence::Expected };
+        // The outline has an end, so following the recursion finds nothing new at some point.
+        let (mut newest, mut of_level) = (rows.clone(), presence);
+        while let (Some(recursion), [_, ..]) = (&iterator.recursion, &newest[..]) {
+            newest = self.rows(recursion, &newest, std::mem::replace(&mut of_level, Presence::Optional));
+            newest.retain(|row| !rows.contains(row));
+            rows.extend(&newest);
+        }
+        rows.iter().for_each(|&row| self.outline.note_read(row));
+        for field in &iterator.fields {
+            // A field gives all that is in what it matches: an array's elements, or an object as JSON.
+            let matched = self.matches(&field.query, &rows, presence);
+            self.outline.descendants(&matched).into_iter().for_each(|part| self.outline.note_read(part));
+        }
+        iterator.children.iter().for_each(|&child| self.iterator(child, &rows, presence));
     }
-    rows.iter().for_each(|&row| outline.note_read(row));
-    for field in &iterator.fields {
-        // A field gives all that is in what it matches: an array's elements, or an object as JSON.
-        let matched = matches(&field.query, &rows, outline);
-        outline.descendants(&matched).into_iter().for_each(|part| outline.note_read(part));
-    }
-    iterator.children.iter().for_each(|&child| trace_iterator(plan, child, &rows, outline));
-}
 
-fn matches(query: &QueryText, rows: &[usize], outline: &mut dyn Outline) -> Vec<usize> {
-    query.text.parse::<Path>().map(|path| path.trace(outline, rows)).unwrap_or_default()
+    /// An array stands for its elements.
+    fn rows(&mut self, query: &QueryText, parents: &[usize], presence: Presence) -> Vec<usize> {
+        let mut rows = self.matches(query, parents, presence);
+        rows.extend(rows.iter().filter_map(|&row| self.outline.elements(row)).collect::<Vec<_>>());
+        rows
+    }
+
+    fn matches(&mut self, query: &QueryText, rows: &[usize], presence: Presence) -> Vec<usize> {
+        (self.begin)(self.outline, (presence == Presence::Expected).then_some(&query.place));
+        query.text.parse::<Path>().map(|path| path.trace(self.outline, rows)).unwrap_or_default()
+    }
 }

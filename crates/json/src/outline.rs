@@ -18,6 +18,9 @@ pub trait Outline {
     /// Called for each part that a path matches, or passes by name.
     fn note_read(&mut self, part: usize);
 
+    /// Called when a path asks for a key that none of `parts` has, unless it has passed a `.*`.
+    fn note_missing(&mut self, _parts: &[usize], _key: &str) {}
+
     /// `parts` and all below them.
     fn descendants(&self, parts: &[usize]) -> Vec<usize> {
         let (mut found, mut next) = (parts.to_vec(), 0);
@@ -33,7 +36,14 @@ impl Path {
     /// The parts that it can match when asked of `rows`.
     pub fn trace(&self, outline: &mut dyn Outline, rows: &[usize]) -> Vec<usize> {
         let mut parts = if self.absolute { vec![0] } else { rows.to_vec() };
-        for step in &self.steps {
+        let mut follows_any_key = false;
+        for (step, text) in self.steps.iter().zip(&self.texts) {
+            if let (Step::Key(key), false) = (step, follows_any_key)
+                && parts.iter().all(|&part| outline.member(part, key).is_none())
+            {
+                outline.note_missing(&parts, key);
+            }
+            follows_any_key |= text.ends_with('*');
             parts = parts.iter().flat_map(|&part| step.trace(outline, part)).collect();
             parts.sort_unstable();
             parts.dedup();

@@ -118,13 +118,13 @@ impl TermMap {
         Self { values, condition: None, kind }
     }
 
-    pub fn visit(&self, see: &mut dyn FnMut(&Selection)) {
+    pub fn visit<'a>(&'a self, see: &mut dyn FnMut(&'a Selection)) {
         see(&self.values);
         self.visit_qualifiers(see);
     }
 
     /// The selections of its condition, and of its tag or datatype.
-    pub fn visit_qualifiers(&self, see: &mut dyn FnMut(&Selection)) {
+    pub fn visit_qualifiers<'a>(&'a self, see: &mut dyn FnMut(&'a Selection)) {
         self.condition.iter().for_each(|condition| condition.visit(see));
         if let TermKind::TaggedBy(maps) | TermKind::TypedBy(maps) = &self.kind {
             maps.iter().for_each(|map| map.visit(see));

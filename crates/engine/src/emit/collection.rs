@@ -12,14 +12,14 @@ pub struct Owner<'a> {
     pub graph: Option<Iri<'a>>,
 }
 
-/// `block` must be at the owner's subject, and is left there. `members` must not be empty.
+/// `block` must be at the owner's subject, and is left there. `members` must not be empty. Gives the first node.
 pub fn write<'a>(
     block: &mut Block,
     evaluator: &Evaluator<'a, '_>,
     owner: Owner<'a>,
     kind: Collection,
     members: &[Term<'a>],
-) {
+) -> Term<'a> {
     let (Owner { subject, predicate, graph }, arena) = (owner, evaluator.arena);
     // The label follows from the content, so that it needs no counting and a repeated row repeats no list.
     let mut content = vec![kind as u8, u8::from(graph.is_some())];
@@ -48,4 +48,5 @@ pub fn write<'a>(
         }
     }
     block.subject(subject, graph);
+    Term::Blank(label)
 }

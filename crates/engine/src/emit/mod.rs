@@ -3,6 +3,7 @@
 //! The steps from a value to its bytes are always inlined: handing a term on through memory stalls the processor.
 
 mod collection;
+mod observer;
 mod terms;
 
 use ehri_kg_io::excerpt;
@@ -12,6 +13,7 @@ use ehri_kg_rdf::{Block, Iri, Term};
 use crate::evaluate::{EvalError, EvalResult, Evaluator, fail};
 use crate::report::Counts;
 use collection::Owner;
+pub use observer::{Made, Observer, Unobserved};
 pub use terms::InferredTypes;
 use terms::TermFactory;
 
@@ -25,8 +27,9 @@ pub enum Purpose {
     RememberSubjects,
 }
 
-pub struct Emitter<'a, 'b> {
+pub struct Emitter<'a, 'b, O> {
     pub block: &'b mut Block,
+    observer: &'b mut O,
     terms: TermFactory<'a, 'b>,
     purpose: Purpose,
     /// Whether some rule has found a subject in the current record.
@@ -52,15 +55,16 @@ enum OnError {
     DropAll,
 }
 
-impl<'a, 'b> Emitter<'a, 'b> {
+impl<'a, 'b, O: Observer<'a>> Emitter<'a, 'b, O> {
     pub fn new(
         block: &'b mut Block,
         counts: &'b mut Counts,
         inferred: Option<&'a InferredTypes>,
         purpose: Purpose,
+        observer: &'b mut O,
     ) -> Self {
         let terms = TermFactory::new(counts, inferred);
-        Self { block, terms, purpose, record_has_subject: false, skipped: None, without_subject: Vec::new() }
+        Self { block, observer, terms, purpose, record_has_subject: false, skipped: None, without_subject: Vec::new() }
     }
 
     /// Runs rules on the record at the cursor, which has this `number` in its scan. Gives the first error that was skipped.
@@ -100,6 +104,7 @@ impl<'a, 'b> Emitter<'a, 'b> {
                 if this.purpose == Purpose::RememberSubjects {
                     evaluator.counters.remember(evaluator.environment.plan, evaluator.rule, &evaluator.cursor, value);
                 }
+                this.observer.subject(evaluator, rule, subject, value)?;
                 this.describe(evaluator, rule, subject)
             };
             self.for_each_term(evaluator, &rule.subject, to_elements, OnError::KeepOthers, &mut describe)?;
@@ -163,10 +168,16 @@ impl<'a, 'b> Emitter<'a, 'b> {
             );
         }
         for map in &statement.objects {
-            self.for_each_term(evaluator, map, &map.values.route, OnError::KeepOthers, &mut |this, _, object, _| {
-                this.block.triple(predicate(), object);
-                Ok(())
-            })?;
+            self.for_each_term(
+                evaluator,
+                map,
+                &map.values.route,
+                OnError::KeepOthers,
+                &mut |this, evaluator, object, value| {
+                    this.block.triple(predicate(), object);
+                    this.observer.triple(evaluator, statement, about, predicate(), Made::Term(object, map, value))
+                },
+            )?;
         }
         Ok(())
     }
@@ -180,10 +191,12 @@ impl<'a, 'b> Emitter<'a, 'b> {
         owner: Owner<'a>,
     ) -> EvalResult {
         let members = self.all_terms(evaluator, &statement.objects)?;
-        if !members.is_empty() {
-            collection::write(self.block, evaluator, owner, kind, members);
+        if members.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let (about, predicate) = ((owner.subject, owner.graph), owner.predicate);
+        let node = collection::write(self.block, evaluator, owner, kind, members);
+        self.observer.triple(evaluator, statement, &about, predicate, Made::Collection(node))
     }
 
     #[cold]

@@ -171,7 +171,9 @@ impl<'a, 'c> Evaluator<'a, 'c> {
         match expr {
             Expr::Field(_) | Expr::Constant(_) => self.evaluate(expr)?,
             Expr::Row(iterator, property) => self.stack.push(self.row_property(*iterator, *property)),
-            Expr::AtRelative(relative, iterator, inner) => self.push_at_relative(*relative, *iterator, inner)?,
+            Expr::AtRelative(relative, iterator, inner) => {
+                self.at_relative(*relative, *iterator, |this| this.evaluate(inner))?
+            }
             Expr::Counter(counter) => self.stack.push(self.counters.draw(plan, self.rule, *counter, self.arena)?),
             Expr::NumberedSubjects(rule) => {
                 let subjects = self.counters.recall(plan, *rule, &self.cursor);

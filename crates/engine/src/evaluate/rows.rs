@@ -1,6 +1,6 @@
 //! What is known of a row besides its fields: its position, its file, and its place in a hierarchy.
 
-use ehri_kg_plan::{Expr, IteratorId, Relative, RowProperty};
+use ehri_kg_plan::{IteratorId, Relative, RowProperty};
 
 use super::error::EvalResult;
 use super::evaluator::Evaluator;
@@ -26,8 +26,13 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    /// Pushes the values that `expr` has at a relative of the iterator's current row, if there is one.
-    pub(super) fn push_at_relative(&mut self, relative: Relative, iterator: IteratorId, expr: &'a Expr) -> EvalResult {
+    /// Calls `arrive` at a relative of the iterator's current row, if there is one.
+    pub fn at_relative(
+        &mut self,
+        relative: Relative,
+        iterator: IteratorId,
+        arrive: impl FnOnce(&mut Self) -> EvalResult,
+    ) -> EvalResult {
         let row = self.cursor[iterator];
         let other = match relative {
             Relative::Parent => self.parent_row(iterator, row),
@@ -35,7 +40,7 @@ impl<'a> Evaluator<'a, '_> {
         };
         let Some(other) = other else { return Ok(()) };
         self.cursor[iterator] = other;
-        let outcome = self.evaluate(expr);
+        let outcome = arrive(self);
         self.cursor[iterator] = row;
         outcome
     }

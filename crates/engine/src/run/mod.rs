@@ -16,6 +16,7 @@ use ehri_kg_rdf::{Deduplicator, GraphWriter, Output};
 
 use crate::options::Options;
 use crate::program::Program;
+use crate::provenance::Inquiry;
 use crate::report::Report;
 use crate::store::{Budget, StoredRows};
 use state::Run;
@@ -23,7 +24,12 @@ use state::Run;
 /// Computed values live in an arena, which is emptied after this many rows.
 const ROWS_AN_ARENA: usize = 64;
 
-pub fn run(program: &Program, options: &Options, output: &mut dyn Output) -> Result<Report, RunError> {
+pub fn run(
+    program: &Program,
+    options: &Options,
+    inquiry: Option<&Inquiry>,
+    output: &mut dyn Output,
+) -> Result<Report, RunError> {
     let mut run = Run::new(program, options)?;
     if options.skip_bad_records {
         run.drop_unreadable_files()?;
@@ -45,7 +51,7 @@ pub fn run(program: &Program, options: &Options, output: &mut dyn Output) -> Res
     };
     let syntax = output.syntax();
     let mut writer = GraphWriter::new(deduplicator, output);
-    pass::run_all(&run, &run.environment(&rows, &lookups), syntax, &mut writer)?;
+    pass::run_all(&run, &run.environment(&rows, &lookups), inquiry, syntax, &mut writer)?;
     let triples = writer.finish(options.threads.get())?;
     run.fail_if_all_skipped(triples)?;
     Ok(run.finish(triples))

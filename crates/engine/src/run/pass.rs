@@ -13,8 +13,9 @@ use ehri_kg_sources::Chunk;
 use super::state::Run;
 use super::turns::{Ticket, Turns};
 use super::{ROWS_AN_ARENA, groups};
-use crate::emit::{Emitter, InferredTypes, Purpose};
+use crate::emit::{Emitter, InferredTypes, Observer, Purpose, Unobserved};
 use crate::evaluate::{Counters, Environment, Evaluator};
+use crate::provenance::{Inquiry, Tracer};
 use crate::report::Counts;
 use crate::schedule::Pass;
 
@@ -32,10 +33,17 @@ struct Records {
 }
 
 /// `stored` has the rows of the scans that do not stream.
-pub fn run_all(run: &Run, stored: &Environment, syntax: Syntax, writer: &mut GraphWriter) -> Result<(), RunError> {
+pub fn run_all(
+    run: &Run,
+    stored: &Environment,
+    inquiry: Option<&Inquiry>,
+    syntax: Syntax,
+    writer: &mut GraphWriter,
+) -> Result<(), RunError> {
     let mapper = Mapper {
         run,
         stored,
+        inquiry,
         syntax,
         inferred: run.options.infer_datatypes.then(|| InferredTypes::new(&run.plan.prefixes)),
         counters: Mutex::new(Counters::new(run.plan)),
@@ -51,6 +59,7 @@ pub fn run_all(run: &Run, stored: &Environment, syntax: Syntax, writer: &mut Gra
 struct Mapper<'a> {
     run: &'a Run<'a>,
     stored: &'a Environment<'a>,
+    inquiry: Option<&'a Inquiry<'a>>,
     syntax: Syntax,
     inferred: Option<InferredTypes>,
     counters: Mutex<Counters>,
@@ -196,7 +205,21 @@ impl Mapper<'_> {
     }
 
     /// Runs those of the rules that belong to the records' iterator, record by record.
-    fn map(&self, work: &mut Work, Records { top, rows }: Records, give: &mut Give) -> Flow<RunError> {
+    fn map(&self, work: &mut Work, records: Records, give: &mut Give) -> Flow<RunError> {
+        let names = |top, number| self.run.place(Some(top), number);
+        match self.inquiry.filter(|_| work.purpose == Purpose::Triples) {
+            None => self.map_with(&mut Unobserved, work, records, give),
+            Some(inquiry) => self.map_with(&mut Tracer::new(inquiry, &names), work, records, give),
+        }
+    }
+
+    fn map_with(
+        &self,
+        observer: &mut impl for<'a> Observer<'a>,
+        work: &mut Work,
+        Records { top, rows }: Records,
+        give: &mut Give,
+    ) -> Flow<RunError> {
         let (run, environment, purpose) = (self.run, work.environment, work.purpose);
         let rules = work.rules.iter().map(|&id| (id, &run.plan.rules[id]));
         let rules: Vec<_> = rules.filter(|(_, rule)| rule.top == top).collect();
@@ -206,7 +229,7 @@ impl Mapper<'_> {
             work.arena.reset();
             top.inspect(|&top| environment.prefetch_partners(top, rows.clone()));
             let mut evaluator = Evaluator::new(environment, work.arena, work.counters);
-            let mut emitter = Emitter::new(&mut block, &mut counts, self.inferred.as_ref(), purpose);
+            let mut emitter = Emitter::new(&mut block, &mut counts, self.inferred.as_ref(), purpose, observer);
             for row in rows {
                 top.inspect(|&top| evaluator.cursor[top] = row);
                 let place = || run.place(top, earlier + row);
