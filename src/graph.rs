@@ -73,11 +73,12 @@ impl GraphOption {
 /// has the base that they are for.
 pub fn browser(graph: Graph, project: &Project, base: Option<String>) -> Result<Browser, Error> {
     let own = if project.is_built_in() { None } else { Settings::parse(&project.read(CONFIG_FILE)?)? };
+    let own_base = project.base().filter(|_| !project.is_built_in()).map(str::to_owned);
     let built_in = || {
         let (_, text) = PROJECT.iter().find(|(name, _)| *name == CONFIG_FILE)?;
-        let settings = Settings::parse(&File::named(CONFIG_FILE, text)).ok()??;
-        (settings.base == Some(Browser::guess_base(&graph))).then_some(settings)
+        let settings = Settings::parse(&project.rebased(File::named(CONFIG_FILE, text))).ok()??;
+        (settings.base == own_base.clone().or_else(|| Some(Browser::guess_base(&graph)))).then_some(settings)
     };
-    let settings = own.or_else(built_in).unwrap_or_default();
+    let settings = own.or_else(built_in).unwrap_or(Settings { base: own_base, ..Settings::default() });
     Browser::new(graph, settings, base)
 }

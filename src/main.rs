@@ -8,6 +8,8 @@ mod drift;
 mod exit;
 mod exports;
 mod graph;
+mod json;
+mod mapping;
 mod messages;
 mod output;
 mod panics;

@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use ehri_kg_io::with_commas;
 use ehri_kg_pipeline::Progress;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -15,6 +16,7 @@ struct Task {
     name: String,
     /// Hidden in a log, where it only counts.
     bar: ProgressBar,
+    items: u64,
     last_line: Instant,
 }
 
@@ -31,7 +33,7 @@ impl Task {
     fn log(&mut self) {
         if self.bar.is_hidden() && self.bar.position() > 0 {
             let total = self.bar.length().map(|total| format!(" of {total}")).unwrap_or_default();
-            messages::line(&format!("{}: {}{total} page(s)", self.name, self.bar.position()));
+            messages::line(&format!("{}: {}{total} page(s){}", self.name, self.bar.position(), self.bar.prefix()));
         }
         self.last_line = Instant::now();
     }
@@ -42,9 +44,9 @@ impl Progress for Display {
         let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new).with_message(task.to_owned());
         if std::io::stderr().is_terminal() {
             let template = if total.is_some() {
-                "{msg} [{bar:30}] {pos}/{len} pages, {eta} left"
+                "{msg} [{bar:30}] {pos}/{len} pages{prefix}, {eta} left"
             } else {
-                "{msg} {spinner} {pos} pages, {elapsed}"
+                "{msg} {spinner} {pos} pages{prefix}, {elapsed}"
             };
             bar.set_style(
                 ProgressStyle::with_template(template)
@@ -53,16 +55,24 @@ impl Progress for Display {
             );
             bar.enable_steady_tick(Duration::from_millis(200));
         }
-        *self.task() = Some(Task { name: task.to_owned(), bar, last_line: Instant::now() });
+        *self.task() = Some(Task { name: task.to_owned(), bar, items: 0, last_line: Instant::now() });
     }
 
-    fn advance(&self) {
+    fn advance(&self, items: u64) {
         if let Some(task) = &mut *self.task() {
             task.bar.inc(1);
+            if items > 0 {
+                task.items += items;
+                task.bar.set_prefix(format!(", {} item(s)", with_commas(task.items as usize)));
+            }
             if task.last_line.elapsed() >= BETWEEN_LINES {
                 task.log();
             }
         }
+    }
+
+    fn skip(&self) {
+        self.task().iter().for_each(|task| task.bar.dec_length(1));
     }
 
     fn end(&self) {

@@ -1,6 +1,8 @@
 //! Tests that drive the real binary. They are one program, so that it is linked once. `cases.rs` is apart, because it
 //! finds its tests when it runs.
 
+mod base;
+mod check_query;
 mod clean;
 mod convert;
 mod cutting;
@@ -38,6 +40,7 @@ mod query;
 #[cfg(all(feature = "sparql", feature = "validate"))]
 mod reading_rdf;
 mod refresh;
+mod reports;
 mod schema;
 #[cfg(feature = "serve")]
 mod serve;
@@ -53,6 +56,7 @@ mod validate;
 #[cfg(feature = "validate")]
 mod validate_project;
 mod values;
+mod why;
 #[cfg(feature = "excel")]
 mod workbooks;
 mod xml;

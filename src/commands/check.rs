@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use ehri_kg_engine::Mapping;
-use ehri_kg_io::{Error, LocalFiles, MappingError, Severity};
+use ehri_kg_io::{Diagnostic, Error, LocalFiles, MappingError, Severity};
+use ehri_kg_pipeline::{Comparison, Project, compare_with_query};
 
 use crate::arguments::EncodingOption;
 use crate::messages;
@@ -27,18 +28,51 @@ pub struct Check {
 }
 
 pub fn run(arguments: Check) -> Result<(), Error> {
-    let results: Vec<_> = match arguments.mapping.or(arguments.named_mapping) {
-        Some(location) => vec![Mapping::load_from(&location, &mut LocalFiles { encoding: arguments.text.encoding })],
-        None => arguments.project.open()?.templates().collect(),
+    let (results, of_project) = match arguments.mapping.or(arguments.named_mapping) {
+        Some(location) => {
+            (vec![Mapping::load_from(&location, &mut LocalFiles { encoding: arguments.text.encoding })], Vec::new())
+        }
+        None => {
+            let project = arguments.project.open()?;
+            let templates: Vec<_> = project.templates().collect();
+            let found = compare_with_configuration(&project, &templates);
+            (templates, found)
+        }
     };
     let count = results.len();
     let ontologies = ehri_kg_export::Ontologies::read(&arguments.ontology)?;
     let faults = |mapping: Mapping| [mapping.warnings(), &ontologies.check(mapping.plan())].concat();
     let found = results.into_iter().flat_map(|result| result.map_or_else(|MappingError(all)| all, faults));
-    let diagnostics: Vec<_> = found.collect();
+    let diagnostics: Vec<_> = found.chain(of_project).collect();
     if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
         return Err(Error::Mapping(MappingError(diagnostics)));
     }
     messages::diagnostics(&diagnostics);
     Ok(writeln!(std::io::stdout(), "{count} mapping(s) checked: no errors")?)
+}
+
+/// Also prints the notes, which are no faults.
+fn compare_with_configuration(project: &Project, templates: &[Result<Mapping, MappingError>]) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    for (entity, template) in project.entity_names().zip(templates) {
+        let Ok(template) = template else { continue };
+        let Comparison { diagnostics, unread } = compare_with_query(project, entity, template);
+        if diagnostics.is_empty() && !unread.is_empty() {
+            let unread = unread.join("`, `");
+            messages::line(&format!(
+                "note: the query of `{entity}` selects `{unread}`, which its template does not read"
+            ));
+        }
+        found.extend(diagnostics);
+    }
+    let namespaces: Vec<_> = templates.iter().flatten().flat_map(|template| &template.plan().namespaces).collect();
+    let is_unused = |base: &&str| !namespaces.is_empty() && namespaces.iter().all(|(_, iri)| !iri.starts_with(base));
+    if let Some(base) = project.base().filter(is_unused) {
+        let message = format!(
+            "no template has a prefix under the base {base}; to move the graph there, list the base that they are \
+             written with in `former-bases`"
+        );
+        found.push(Diagnostic::new(Severity::Warning, message, None));
+    }
+    found
 }

@@ -1,11 +1,11 @@
 //! `ehri-kg convert`
 
 use clap::Args;
-use ehri_kg_pipeline::{Outcome, Row, Settings, Source};
+use ehri_kg_pipeline::{Outcome, Row, Settings, Source, Summary};
 
 use crate::building::BuildOptions;
 use crate::table::{self, cell};
-use crate::{bundles, messages, progress};
+use crate::{bundles, json, messages, progress};
 use ehri_kg_io::Error;
 
 #[derive(Args)]
@@ -25,6 +25,9 @@ pub struct Convert {
     /// Convert a small built-in portal of made-up records
     #[arg(long, conflicts_with_all = ["refresh", "allow_shrink"])]
     sample: bool,
+    /// Print the result as one JSON object, also if the run fails
+    #[arg(long)]
+    json: bool,
 }
 
 pub fn run(arguments: Convert) -> Result<(), Error> {
@@ -34,15 +37,23 @@ pub fn run(arguments: Convert) -> Result<(), Error> {
     } else if arguments.offline {
         settings.source = Source::Offline;
     }
-    let project = arguments.build.folder.project.open()?;
     crate::leave_nothing_when_interrupted();
-    let summary = ehri_kg_pipeline::convert(&project, &settings, &progress::Display::default())?;
+    let project = arguments.build.folder.project.open();
+    let summary =
+        project.and_then(|project| ehri_kg_pipeline::convert(&project, &settings, &progress::Display::default()));
+    let summary = match summary {
+        Err(error) if arguments.json => return json::fail(json::conversion(&Summary::default(), &settings), error),
+        summary => summary?,
+    };
 
     messages::diagnostics(&summary.warnings);
-    let printed = table::print(
-        ["entity", "items", "converted", "triples", "time", "result"],
-        summary.rows.iter().map(|row| cells(row, &settings)),
-    );
+    let printed = match arguments.json {
+        true => json::print(&json::conversion(&summary, &settings)),
+        false => table::print(
+            ["entity", "items", "converted", "triples", "time", "result"],
+            summary.rows.iter().map(|row| cells(row, &settings)),
+        ),
+    };
     if !summary.failures.is_empty() {
         let advice = match summary.failures.len() == summary.shrunk {
             true => {
@@ -57,7 +68,7 @@ pub fn run(arguments: Convert) -> Result<(), Error> {
 }
 
 fn cells(row: &Row, settings: &Settings) -> [String; 6] {
-    let file = settings.folder.join(&row.name).with_extension("ttl");
+    let file = row.file(&settings.folder);
     let result = match &row.outcome {
         Outcome::Written => format!("wrote {}", file.display()),
         Outcome::Unchanged => "unchanged".into(),

@@ -208,12 +208,13 @@ fn from_file(
     // After `init`, the name of a built-in recipe means the user's own copy.
     let copy = project.own_file(&format!("recipes/{name}.toml"))?;
     let own = [location].into_iter().chain(copy.as_deref()).find(|path| Path::new(path).is_file());
+    let project = project.open()?;
     if let (None, Some((_, text))) = (own, built_in) {
-        return Ok((Recipe::parse(&File::named(name, text))?, format!("{name}.review.csv").into()));
+        return Ok((Recipe::parse(&project.rebased(File::named(name, text)))?, format!("{name}.review.csv").into()));
     }
     let file = LocalFiles::default().read(own.unwrap_or(location), "").map_err(Error::Usage)?;
     guard.protect("the recipe", file.address(), "");
-    let recipe = Recipe::parse(&file).map_err(|error| match location.ends_with(".toml") {
+    let recipe = Recipe::parse(&project.rebased(file)).map_err(|error| match location.ends_with(".toml") {
         true => error,
         false => Error::Usage(format!("give a recipe, or two sources and --label; as a recipe, {error}")),
     })?;

@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ehri_kg_engine::{Mapping, Options};
-use ehri_kg_io::{Error, Guard, LocalFiles};
+use ehri_kg_io::{Error, Guard};
 use ehri_kg_rdf::Format;
-use ehri_kg_sources::{Credentials, Quotes, Source};
+use ehri_kg_sources::Source;
 
-use crate::arguments::{EncodingOption, Work};
 use crate::exports::{self, Form};
+use crate::mapping::MappingOptions;
 use crate::messages;
 use crate::output::{ChosenBy, Content, Output, Sink};
-use crate::web::Web;
 
 /// ShExML's short options of several letters, each with its long name here.
 const SHEXML_FLAGS: [(&str, &str); 7] = [
@@ -39,41 +38,16 @@ pub struct Map {
     /// Turtle, N-Triples, N-Quads, TriG, RDF/XML or JSON-LD [default: by the extension of -o, or Turtle]
     #[arg(long, short)]
     format: Option<Format>,
-    /// Read LOCATION in place of what SOURCE NAME declares
-    #[arg(long, value_name = "NAME=LOCATION")]
-    source: Vec<String>,
-    /// Type plain integers, decimals and Booleans [ShExML: -id]
-    #[arg(long, alias = "inferenceDatatypes")]
-    infer_datatypes: bool,
-    /// In values that make IRIs, turn spaces and ,()' into _ [ShExML: -nu]
-    #[arg(long, aliases = ["normaliseURIs", "normalize-iris"])]
-    normalise_iris: bool,
+    #[command(flatten)]
+    run: MappingOptions,
     /// Write a triple as often as it is made, in constant memory
     #[arg(long)]
     keep_duplicates: bool,
-    /// Map a row of a table that looks like a total, a heading or a footnote
-    #[arg(long)]
-    keep_doubtful_rows: bool,
-    /// In CSV and TSV, whether quotes enclose cells (standard) or are ordinary characters (text)
-    #[arg(long, value_name = "standard|text", value_parser = parse_quotes)]
-    quotes: Option<Quotes>,
-    #[command(flatten)]
-    text: EncodingOption,
-    /// For databases and SPARQL endpoints
-    #[arg(long, short, env = "EHRI_KG_USERNAME", value_name = "NAME")]
-    username: Option<String>,
-    /// For databases and SPARQL endpoints; the variable keeps it out of the process list
-    #[arg(long, short, env = "EHRI_KG_PASSWORD", hide_env_values = true, allow_hyphen_values = true)]
-    password: Option<String>,
-    #[command(flatten)]
-    web: Web,
     /// Print the mapping with its imports pasted in, and stop [ShExML: -pc]
     #[arg(long)]
     precompile: bool,
     #[command(flatten)]
     export: ExportSwitches,
-    #[command(flatten)]
-    work: Work,
     /// ShExML's switches for threads, which are always used here.
     #[arg(long, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     parallel: Option<String>,
@@ -127,13 +101,11 @@ pub fn expand_shexml_flags(words: &mut [OsString]) {
 
 pub fn run(arguments: Map) -> Result<(), Error> {
     let output = Output::new(arguments.output.as_deref());
-    let mapping = Mapping::load_from(&arguments.mapping, &mut LocalFiles { encoding: arguments.text.encoding })?;
-    messages::diagnostics(mapping.warnings());
+    let mapping = arguments.run.load(&arguments.mapping)?;
     if let Some(form) = arguments.export.form() {
         return exports::from_mapping(form, &mapping, &arguments.mapping, &output);
     }
-    let mut options = options(&arguments)?;
-    options.web = arguments.web.options(&mapping, &options)?;
+    let options = Options { keep_duplicates: arguments.keep_duplicates, ..arguments.run.options(&mapping)? };
     let guard = guard(&mapping, &options);
     if arguments.precompile {
         let (role, chosen_by) = ("the precompiled mapping", ChosenBy::Command);
@@ -169,33 +141,4 @@ fn guard(mapping: &Mapping, options: &Options) -> Guard {
         }
     }
     guard
-}
-
-fn options(arguments: &Map) -> Result<Options<'_>, Error> {
-    let sources = arguments.source.iter().map(|pair| match pair.split_once('=') {
-        Some((name, location)) if !name.contains([':', '/']) => Ok((name, Source::Location(location))),
-        _ => Err(Error::Usage("--source takes NAME=LOCATION, where NAME is that of a SOURCE in the mapping".into())),
-    });
-    Ok(Options {
-        sources: sources.collect::<Result<_, _>>()?,
-        infer_datatypes: arguments.infer_datatypes,
-        normalise_iris: arguments.normalise_iris,
-        keep_duplicates: arguments.keep_duplicates,
-        skip_bad_records: arguments.work.skip_bad_records,
-        keep_doubtful_rows: arguments.keep_doubtful_rows,
-        quotes: arguments.quotes,
-        threads: arguments.work.jobs(),
-        memory: arguments.work.memory,
-        encoding: arguments.text.encoding,
-        credentials: Credentials { username: arguments.username.clone(), password: arguments.password.clone() },
-        ..Options::default()
-    })
-}
-
-fn parse_quotes(name: &str) -> Result<Quotes, String> {
-    match name {
-        "standard" => Ok(Quotes::Standard),
-        "text" => Ok(Quotes::Text),
-        _ => Err("it is `standard` or `text`".into()),
-    }
 }

@@ -20,11 +20,10 @@ mod status;
 mod sync;
 #[cfg(feature = "validate")]
 mod validate;
+mod why;
 
 use clap::{Parser, Subcommand};
 use ehri_kg_io::Error;
-
-use crate::project::Folder;
 
 /// Turns JSON, XML, CSV and databases into RDF with ShExML templates, and builds the EHRI Portal's knowledge graph.
 #[derive(Parser)]
@@ -53,6 +52,8 @@ enum Command {
     Query(query::Arguments),
     /// Print one resource of the graph, and what points to it
     Show(show::Show),
+    /// Name the template line, the record and the values that gave each triple of a resource
+    Why(why::Arguments),
     /// Publish the graph as web pages, linked data and a SPARQL endpoint
     #[cfg(feature = "serve")]
     Serve(serve::Serve),
@@ -67,7 +68,7 @@ enum Command {
     /// Derive shapes, RML or a crosswalk from a mapping, or from the project's templates
     Export(export::Export),
     /// Show each entity's pages, age and triples, and what is out of date
-    Status(Folder),
+    Status(status::Arguments),
     /// Remove what `convert` made
     Clean(clean::Clean),
     /// Link the records of two sources, such as a catalogue and Wikidata
@@ -92,6 +93,7 @@ pub fn run() -> Result<(), Error> {
         #[cfg(feature = "sparql")]
         Command::Query(arguments) => query::run(arguments),
         Command::Show(arguments) => show::run(arguments),
+        Command::Why(arguments) => why::run(&arguments),
         #[cfg(feature = "serve")]
         Command::Serve(arguments) => serve::run(arguments),
         Command::Schema(command) => schema::run(command),
@@ -99,7 +101,7 @@ pub fn run() -> Result<(), Error> {
         #[cfg(feature = "validate")]
         Command::Validate(arguments) => validate::run(arguments),
         Command::Export(arguments) => export::run(arguments),
-        Command::Status(arguments) => status::run(arguments),
+        Command::Status(arguments) => status::run(&arguments),
         Command::Clean(arguments) => clean::run(arguments),
         Command::Link(arguments) => link::run(*arguments),
         Command::Init(arguments) => init::run(&arguments),

@@ -43,8 +43,12 @@ impl Progress for Stoppable {
         self.0.begin(task, total);
     }
 
-    fn advance(&self) {
-        self.0.advance();
+    fn advance(&self, items: u64) {
+        self.0.advance(items);
+    }
+
+    fn skip(&self) {
+        self.0.skip();
     }
 
     fn end(&self) {

@@ -8,7 +8,7 @@ use oxrdf::BlankNodeRef;
 use oxrdf::vocab::rdf;
 
 use crate::labels::local_name;
-use crate::path::{Names, Path, expand};
+use crate::path::{Names, Path, meanings};
 use crate::settings::{self, Settings};
 
 /// A node with more triples than this has a page of its own, whatever its IRI.
@@ -130,12 +130,7 @@ impl Browser {
         if let Some(label) = name.strip_prefix("_:") {
             return self.graph.id(BlankNodeRef::new_unchecked(label));
         }
-        let meanings = [
-            Some(name.into()),
-            expand(name, &self.prefixes).ok(),
-            Some(format!("{}{}", self.base, name.trim_start_matches('/'))),
-        ];
-        meanings.into_iter().flatten().find_map(|iri| self.graph.iri(&iri))
+        meanings(name, &self.prefixes, &self.base).iter().find_map(|iri| self.graph.iri(iri))
     }
 
     pub fn classes(&self, node: Id) -> impl Iterator<Item = Id> {

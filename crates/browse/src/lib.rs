@@ -14,4 +14,5 @@ pub use browser::{Browser, Position};
 pub use description::{Description, Direction, Fact, Link, Value};
 pub use hierarchy::Hierarchy;
 pub use labels::{Languages, Text};
+pub use path::meanings;
 pub use settings::{Question, Settings};

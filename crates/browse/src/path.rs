@@ -40,6 +40,12 @@ impl Names<'_> {
     }
 }
 
+/// The IRIs that a person may mean by `name`: itself, a prefixed name, an IRI in brackets, or a path after the base.
+pub fn meanings(name: &str, prefixes: &[Prefix], base: &str) -> Vec<String> {
+    let after_base = format!("{base}{}", name.trim_start_matches('/'));
+    [Some(name.into()), expand(name, prefixes).ok(), Some(after_base)].into_iter().flatten().collect()
+}
+
 /// The IRI that `<iri>` or `prefix:name` stands for.
 pub fn expand(name: &str, prefixes: &[Prefix]) -> Result<String> {
     let name = name.trim();

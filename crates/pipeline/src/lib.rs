@@ -15,6 +15,7 @@
 //! `folder` knows where each file is kept. Its ledgers record what a file was made from, so only what has changed is
 //! done again. [`Index`] opens the finished graph for those who read it, and [`sync()`] keeps the pages current.
 
+mod check;
 mod clean;
 mod config;
 mod convert;
@@ -32,8 +33,10 @@ mod publish;
 mod shrink;
 mod status;
 mod sync;
+mod why;
 mod xml_path;
 
+pub use check::{Comparison, compare_with_query};
 pub use clean::{Cleaning, Downloads};
 pub use convert::{Outcome, Row, Settings, Source, Summary, convert};
 pub use converted::{Converted, ConvertedEntity, WithExtras};
@@ -46,3 +49,4 @@ pub use project::{Bundle, CONFIG_FILE, PageSchema, Project, SchemaLoader};
 pub use shrink::Shrinking;
 pub use status::{Status, status};
 pub use sync::{SyncSettings, sync};
+pub use why::{Answer, Why};

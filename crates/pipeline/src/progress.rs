@@ -5,8 +5,11 @@ pub trait Progress: Sync {
     /// `total` is the number of pages, if that is known.
     fn begin(&self, task: &str, total: Option<u64>);
 
-    /// One more page is done.
-    fn advance(&self);
+    /// One more page is done. `items` is 0 if the task does not count them.
+    fn advance(&self, items: u64);
+
+    /// One page of the total needs no work.
+    fn skip(&self);
 
     fn end(&self);
 
@@ -25,7 +28,9 @@ pub(crate) struct NotesOnly<'a>(pub &'a dyn Progress);
 impl Progress for NotesOnly<'_> {
     fn begin(&self, _: &str, _: Option<u64>) {}
 
-    fn advance(&self) {}
+    fn advance(&self, _: u64) {}
+
+    fn skip(&self) {}
 
     fn end(&self) {}
 

@@ -28,10 +28,7 @@ pub struct Status {
 }
 
 pub fn status(project: &Project, root: &Path) -> Result<Vec<Status>> {
-    let mut folder = Folder::open(root, project)?;
-    if folder.sample().is_dir() {
-        folder.inputs = folder.sample();
-    }
+    let folder = Folder::open_to_read(root, project)?;
     let (config, publisher) = (&project.config, Publisher::open(&folder, &project.config)?);
     let entities = config.entities.iter().map(|entity| entity_status(project, &folder, &publisher, entity));
     let (mut rows, keys): (Vec<_>, Vec<_>) = entities.collect::<Result<_>>()?;

@@ -28,9 +28,11 @@ impl Progress for Faulty {
         self.1.store(task.starts_with(self.0), Ordering::SeqCst);
     }
 
-    fn advance(&self) {
+    fn advance(&self, _: u64) {
         assert!(!self.1.swap(false, Ordering::SeqCst), "a fault on purpose");
     }
+
+    fn skip(&self) {}
 
     fn end(&self) {}
 

@@ -4,14 +4,18 @@ use ehri_kg_io::{Error, File, Files, LocalFiles, Location, Result, location};
 
 const MAX_FILES: usize = 1000;
 
+/// What the caller does to each imported file before it is parsed.
+pub type Prepare<'a> = &'a dyn Fn(File) -> File;
+
 /// A file of shapes, followed by those that it imports, directly or not.
-pub struct Imports {
+pub struct Imports<'a> {
     pub files: Vec<File>,
+    prepare: Prepare<'a>,
 }
 
-impl Imports {
-    pub fn of(first: &File) -> Self {
-        Self { files: vec![first.clone()] }
+impl<'a> Imports<'a> {
+    pub fn of(first: &File, prepare: Prepare<'a>) -> Self {
+        Self { files: vec![first.clone()], prepare }
     }
 
     /// Adds the file that `iri` names, unless it is there already. Gives `false` if that is no local file.
@@ -32,7 +36,7 @@ impl Imports {
             return Err(in_importer(format!("there are more than the limit of {MAX_FILES} files")));
         }
         if self.files.iter().all(|known| known.identity != file.identity) {
-            self.files.push(file);
+            self.files.push((self.prepare)(file));
         }
         Ok(true)
     }

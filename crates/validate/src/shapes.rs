@@ -1,12 +1,14 @@
 //! One interface to the validators of both languages.
 
 use std::collections::BTreeSet;
+use std::convert::identity;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ehri_kg_graph::{Builder, Graph, Part};
 use ehri_kg_io::{Error, File, Files, LocalFiles, Location, Result};
 use ehri_kg_rdf::Prefix;
 
+use crate::imports::Prepare;
 use crate::shacl::Shacl;
 use crate::shex::Shex;
 use crate::terms::Terms;
@@ -51,21 +53,21 @@ impl Shapes {
         let read = |location: &str| LocalFiles::default().read(location, "").map_err(Error::usage);
         let name = Location::Path(shapes.into()).plain_name();
         match shape_map {
-            Some(shape_map) => Self::shex(&read(shapes)?, &read(shape_map)?),
+            Some(shape_map) => Self::shex(&read(shapes)?, &read(shape_map)?, &identity),
             None if [".shex", ".shexc", ".shexj"].iter().any(|extension| name.ends_with(extension)) => {
                 Err(Error::usage("ShEx needs --shape-map, to say which nodes must have which shape"))
             }
-            None => Self::shacl(&read(shapes)?),
+            None => Self::shacl(&read(shapes)?, &identity),
         }
     }
 
-    pub fn shacl(shapes: &File) -> Result<Self> {
-        Self::new(Box::new(Shacl::new(shapes)?))
+    pub fn shacl(shapes: &File, prepare: Prepare) -> Result<Self> {
+        Self::new(Box::new(Shacl::new(shapes, prepare)?))
     }
 
-    pub fn shex(schema: &File, shape_map: &File) -> Result<Self> {
+    pub fn shex(schema: &File, shape_map: &File, prepare: Prepare) -> Result<Self> {
         // rudof panics on some things that it has not implemented.
-        let parsed = catch_unwind(AssertUnwindSafe(|| Shex::new(schema, shape_map)));
+        let parsed = catch_unwind(AssertUnwindSafe(|| Shex::new(schema, shape_map, prepare)));
         let unsupported = |_| Error::Usage(format!("{}: the parser does not support these shapes", schema.name));
         Self::new(Box::new(parsed.map_err(unsupported)??))
     }

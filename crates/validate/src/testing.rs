@@ -18,12 +18,16 @@ pub fn graph(turtle: &str) -> Graph {
 }
 
 pub fn shacl(turtle: &str) -> Shapes {
-    Shapes::shacl(&File::named("shapes.ttl", &format!("{PREFIXES}{turtle}"))).unwrap()
+    Shapes::shacl(&File::named("shapes.ttl", &format!("{PREFIXES}{turtle}")), &|file| file).unwrap()
 }
 
 pub fn shex(schema: &str, shape_map: &str) -> Shapes {
-    Shapes::shex(&File::named("schema.shex", &format!("{PREFIXES}{schema}")), &File::named("nodes.map", shape_map))
-        .unwrap()
+    Shapes::shex(
+        &File::named("schema.shex", &format!("{PREFIXES}{schema}")),
+        &File::named("nodes.map", shape_map),
+        &|file| file,
+    )
+    .unwrap()
 }
 
 pub fn verdict(shapes: &Shapes, data: &str) -> Verdict {

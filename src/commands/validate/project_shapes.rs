@@ -86,9 +86,10 @@ fn paths_in(name: &str, language: Only) -> impl Iterator<Item = String> {
 
 fn read(project: &Project, name: &str, language: Only) -> Result<Shapes> {
     let [shacl, shex, shape_map] = paths(name);
+    let rebased = &|import| project.rebased(import);
     match language {
-        Only::Shacl => Shapes::shacl(&project.read(&shacl)?),
-        Only::Shex => Shapes::shex(&project.read(&shex)?, &project.read(&shape_map)?),
+        Only::Shacl => Shapes::shacl(&project.read(&shacl)?, rebased),
+        Only::Shex => Shapes::shex(&project.read(&shex)?, &project.read(&shape_map)?, rebased),
     }
 }
 

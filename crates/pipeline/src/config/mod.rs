@@ -12,6 +12,7 @@ use std::path::{Component, Path};
 use ehri_kg_io::{Error, Result};
 use serde::Deserialize;
 
+use crate::project::Rebase;
 pub use entity::{Api, Entity, PageFormat};
 pub use graphql::{Cursors, GraphQl, Paging};
 pub use oai_pmh::OaiPmh;
@@ -26,9 +27,14 @@ pub const EXTRAS: &str = "extras";
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
-    /// `show` and `serve` read these two for themselves.
-    #[serde(rename = "base")]
-    _base: Option<String>,
+    /// What the IRIs of the graph's own resources start with.
+    pub base: Option<String>,
+    #[serde(default)]
+    former_bases: Vec<String>,
+    /// Made of those two.
+    #[serde(skip)]
+    pub rebase: Rebase,
+    /// `show` and `serve` read this for themselves.
     #[serde(rename = "browse")]
     _browse: Option<serde::de::IgnoredAny>,
     /// Only entities with a GraphQL query need one.
@@ -156,6 +162,9 @@ impl Config {
         if let Some(built_in) = built_in {
             config.inherit(built_in);
         }
+        config.rebase = Rebase::new(config.base.as_deref(), &config.former_bases)?;
+        config.record_pages =
+            config.record_pages.iter().map(|(start, path)| (config.rebase.iri(start), path.clone())).collect();
         config.complete_queries()?;
         config.check_extras()?;
         config.check_names()?;

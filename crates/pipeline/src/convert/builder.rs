@@ -103,9 +103,12 @@ impl<'a> Builder<'a> {
         let has_data = |(entity, _): &(&&Entity, _)| {
             !settings.entities.is_empty() || config.entities.iter().any(|kept| kept.name == entity.name)
         };
-        let jobs = self.entities.par_iter().zip(templates).filter(has_data).map(|(entity, template)| {
+        let chosen: Vec<_> = self.entities.iter().zip(templates).filter(has_data).collect();
+        let count = chosen.len();
+        let jobs = chosen.into_par_iter().enumerate().map(|(at, (entity, template))| {
             let executor = Executor::new(&project.config, entity, template, folder, settings.bad_records)?;
-            Ok(Job { executor, row: Row::new(&entity.name), parts: Some(Vec::new()) })
+            let label = format!("{} ({} of {count})", entity.name, at + 1);
+            Ok(Job { executor, label, row: Row::new(&entity.name), parts: Some(Vec::new()) })
         });
         let mut jobs: Vec<Job> = pool.install(|| jobs.collect::<Result<_>>())?;
 

@@ -54,6 +54,8 @@ pub struct Settings {
 
 struct Job<'a> {
     executor: Executor<'a>,
+    /// The entity's name, and its place among those of the run.
+    label: String,
     row: Row,
     /// `None` once the entity has failed.
     parts: Option<Parts>,

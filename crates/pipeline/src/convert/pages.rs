@@ -10,15 +10,14 @@ use super::{Job, Run};
 use crate::execute::{Conversion, Executor, page_scope};
 
 impl Run<'_> {
-    pub(super) fn convert_pages(&mut self, Job { executor, row, parts }: &mut Job) -> Result<()> {
+    pub(super) fn convert_pages(&mut self, Job { executor, label, row, parts }: &mut Job) -> Result<()> {
         self.summary.warnings.extend_from_slice(executor.mapping.warnings());
         let numbers = executor.store.complete_pages()?;
         if numbers.len() > 1 {
             page_scope::check(&executor.mapping, &executor.source, executor.entity)?;
         }
-        self.progress.begin(&format!("converting {}", row.name), Some(numbers.len() as u64));
-        let results: Vec<_> =
-            numbers.par_iter().map(|&number| executor.convert(number).inspect(|_| self.progress.advance())).collect();
+        self.progress.begin(&format!("converting {label}"), Some(numbers.len() as u64));
+        let results: Vec<_> = numbers.par_iter().map(|&number| executor.convert(number, self.progress)).collect();
         let saved = executor.turtle.save();
         row.pages = Some((executor.converted.load(Ordering::Relaxed), numbers.len() as u64));
         let any_page = executor.store.path(1).display().to_string();

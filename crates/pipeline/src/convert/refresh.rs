@@ -54,7 +54,7 @@ fn measure(numbers: &[u64], merger: &Merger, page: impl Fn(u64) -> Result<(u64, 
         },
         |(count, block)| {
             items += count;
-            merger.progress.advance();
+            merger.progress.advance(count);
             printer.print(&block).map_err(failed)
         },
     )?;

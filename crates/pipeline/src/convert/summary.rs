@@ -1,5 +1,6 @@
 //! What a run has done, for the caller to show.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ehri_kg_io::Diagnostic;
@@ -43,6 +44,11 @@ pub struct Summary {
 }
 
 impl Row {
+    /// Its merged file.
+    pub fn file(&self, folder: &Path) -> PathBuf {
+        folder.join(&self.name).with_extension("ttl")
+    }
+
     pub(super) fn new(name: &str) -> Self {
         Self {
             name: name.to_owned(),

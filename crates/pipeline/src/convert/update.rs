@@ -4,6 +4,7 @@ use super::{Job, Run, refresh};
 use crate::download::{Converter, Download, Downloader};
 use crate::execute::Executor;
 use crate::folder::store::Store;
+use crate::progress::{NotesOnly, Progress};
 use crate::shrink::Shrinking;
 use ehri_kg_io::{Error, Result};
 
@@ -14,6 +15,7 @@ const MAX_RESTARTS: usize = 5;
 struct BackgroundConverter<'s, 'scope> {
     scope: &'s rayon::Scope<'scope>,
     executor: &'scope Executor<'scope>,
+    progress: &'scope dyn Progress,
 }
 
 impl Converter for BackgroundConverter<'_, '_> {
@@ -22,9 +24,10 @@ impl Converter for BackgroundConverter<'_, '_> {
     }
 
     fn page_arrived(&self, number: u64) {
-        let executor = self.executor;
+        // The task that is shown is the download.
+        let (executor, progress) = (self.executor, NotesOnly(self.progress));
         // A failure comes up again, and is reported, when all pages are checked.
-        self.scope.spawn(move |_| drop(executor.convert(number)));
+        self.scope.spawn(move |_| drop(executor.convert(number, &progress)));
     }
 }
 
@@ -36,9 +39,13 @@ impl Run<'_> {
     pub(super) fn download(&mut self, downloader: &Downloader, job: &mut Job, pool: &rayon::ThreadPool) -> Result<()> {
         let (executor, name, mut restarts) = (&job.executor, &job.row.name, 0);
         loop {
-            self.progress.begin(&format!("downloading {name}"), None);
+            self.progress.begin(&format!("downloading {}", job.label), None);
             let download = pool.in_place_scope(|scope| {
-                downloader.download(self.folder, executor, &BackgroundConverter { scope, executor })
+                downloader.download(
+                    self.folder,
+                    executor,
+                    &BackgroundConverter { scope, executor, progress: self.progress },
+                )
             });
             let saved = pool.install(|| executor.turtle.save());
             match download.and_then(|download| saved.map(|()| download))? {

@@ -42,16 +42,18 @@ impl Fill<'_> {
             self.pager.catch_up(store, number)?;
             // At its old size a damaged page comes back the same, and the pages after it still follow on.
             let size = stored.as_ref().map(|marker| marker.size);
-            match self.pager.next_page(number, previous.and_then(|marker| marker.next), size)? {
-                Step::Page(page) => (previous, last) = (Some(self.put(store, number, key, page, stored)?), number),
+            let page = match self.pager.next_page(number, previous.and_then(|marker| marker.next), size)? {
+                Step::Page(page) => page,
                 Step::End => {
                     store.amend(last, |marker| marker.next = None)?;
                     break;
                 }
                 Step::Expired(cause) => return store.truncate(0).map(|()| Some(cause)),
-            }
+            };
+            let items = page.items;
+            (previous, last) = (Some(self.put(store, number, key, page, stored)?), number);
             converter.inspect(|converter| converter.page_arrived(number));
-            self.progress.advance();
+            self.progress.advance(items);
         }
         store.truncate(last)?;
         store.markers.tidy().map(|()| None)
@@ -59,7 +61,7 @@ impl Fill<'_> {
 
     /// `damaged` is the marker of the page that this one replaces.
     fn put(&self, store: &Store, number: u64, key: String, page: NewPage, damaged: Option<Marker>) -> Result<Marker> {
-        let NewPage { bytes, size, repeats, replaced, next } = page;
+        let NewPage { bytes, size, repeats, replaced, next, .. } = page;
         // These go first. After a kill between the two steps, the newer versions are simply downloaded again.
         for &(earlier, position) in &replaced {
             store.amend(earlier, |marker| {

@@ -30,6 +30,8 @@ pub enum Step {
 pub struct NewPage {
     pub bytes: Vec<u8>,
     pub size: usize,
+    /// How many it has, without the repeats.
+    pub items: u64,
     pub repeats: Vec<usize>,
     /// The items on earlier pages of which this one has a newer version.
     pub replaced: Vec<Position>,
@@ -145,7 +147,8 @@ impl<'a> Pager<'a> {
             let repeats = self.seen.repeats(&page.items, overlapping.is_some());
             if repeats.len() < page.items.len() || page.next.is_none() {
                 let replaced = self.seen.add(number, &page.items, &repeats);
-                return Ok(Step::Page(NewPage { bytes: page.bytes, size, repeats, replaced, next: page.next }));
+                let items = (page.items.len() - repeats.len()) as u64;
+                return Ok(Step::Page(NewPage { bytes: page.bytes, size, items, repeats, replaced, next: page.next }));
             }
             (next, was_past_end) = (page.next, false);
         }

@@ -10,7 +10,7 @@ mod warnings;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ehri_kg_engine::{Mapping, Options, Report};
+use ehri_kg_engine::{Mapping, Options, Provenance, Question, Report};
 use ehri_kg_io::{AtPath, Error, Result};
 
 use crate::config::{Config, Entity};
@@ -19,8 +19,9 @@ use crate::folder::fingerprint::{self, Fingerprint, key, sha256};
 use crate::folder::part::Draft;
 use crate::folder::store::{Marker, Store};
 use crate::page::{Counts, Page, PageInfo};
+use crate::progress::Progress;
 use drift::Drift;
-pub use template::Template;
+pub use template::{Template, page_source};
 pub use turtle_pages::{CONVERSIONS, Conversion, TurtlePages};
 
 const MAX_PAGE_BYTES: i64 = 1 << 30;
@@ -82,11 +83,16 @@ impl<'a> Executor<'a> {
     }
 
     /// Converts the page unless its Turtle file is up to date.
-    pub fn convert(&self, number: u64) -> Result<Conversion> {
+    pub fn convert(&self, number: u64, progress: &dyn Progress) -> Result<Conversion> {
         let marker = self.store.markers.get(&number);
         let conversion = match self.inspect(number, marker.as_ref())? {
-            Found::Current(conversion) => conversion,
-            Found::Stale(page, bytes) => self.run(number, page, &bytes, marker.as_ref())?,
+            Found::Current(conversion) => {
+                progress.skip();
+                conversion
+            }
+            Found::Stale(page, bytes) => {
+                self.run(number, page, &bytes, marker.as_ref()).inspect(|done| progress.advance(done.items))?
+            }
         };
         self.turtle.record(number, &conversion);
         Ok(conversion)
@@ -153,8 +159,7 @@ impl<'a> Executor<'a> {
     }
 
     fn map(&self, store: &Store, number: u64, bytes: &[u8], checks: Checks) -> Result<Mapped> {
-        let repeats = store.markers.get(&number).map(|marker| marker.repeats).unwrap_or_default();
-        self.map_without(&repeats, store, number, bytes, checks)
+        self.map_without(&store.repeats(number), store, number, bytes, checks)
     }
 
     /// `repeats` has the positions of the items to leave out.
@@ -172,8 +177,17 @@ impl<'a> Executor<'a> {
         if let (Some(drift), Some(document), Checks::All) = (&self.drift, page.json(), checks) {
             drift.check(number, &name, document)?;
         }
-        let options = Options {
-            sources: vec![(&self.source, page.source(&name))],
+        let options = self.options(&page, &name, number, checks);
+        let mut draft = Draft::new(self.mapping.prefixes(), bytes.len() * 2);
+        // XML without a record lacks the records' namespaces too, which the template's paths may need.
+        let is_blank = counts.items == 0 && page.json().is_none();
+        let report = if is_blank { Report::default() } else { self.mapping.run(&options, &mut draft)? };
+        Ok(Mapped { draft, counts, paging: page.paging, report })
+    }
+
+    fn options<'p>(&'p self, page: &'p Page, name: &'p str, number: u64, checks: Checks) -> Options<'p> {
+        Options {
+            sources: vec![(&self.source, page.source(name))],
             infer_datatypes: self.config.mapping.infer_datatypes,
             normalise_iris: self.config.mapping.normalise_iris,
             skip_bad_records: self.bad_records == BadRecords::Skip || checks == Checks::None,
@@ -181,12 +195,15 @@ impl<'a> Executor<'a> {
             threads: NonZeroUsize::MIN,
             blank_node_scope: format!("{} {number}", self.entity.name),
             ..Options::default()
-        };
-        let mut draft = Draft::new(self.mapping.prefixes(), bytes.len() * 2);
-        // XML without a record lacks the records' namespaces too, which the template's paths may need.
-        let is_blank = counts.items == 0 && page.json().is_none();
-        let report = if is_blank { Report::default() } else { self.mapping.run(&options, &mut draft)? };
-        Ok(Mapped { draft, counts, paging: page.paging, report })
+        }
+    }
+
+    /// Maps the page again, to learn where some of its triples come from. Writes nothing.
+    pub fn provenance(&self, number: u64, question: &Question) -> Result<Provenance> {
+        let (name, bytes) = (self.store.path(number).display().to_string(), self.store.read(number)?);
+        let mut page = Page::read(&bytes, &self.entity.api).map_err(|defect| defect.in_file(&name))?;
+        page.hide(&self.store.repeats(number));
+        Ok(self.mapping.provenance(&self.options(&page, &name, number, Checks::None), question)?)
     }
 
     /// Whether more pages follow this one. A marker knows best, since the paging may have been in the headers.

@@ -18,6 +18,11 @@ pub struct Template {
     pub(super) source: String,
 }
 
+/// The name of the source that stands for the page.
+pub fn page_source(template: &Mapping) -> Option<&str> {
+    template.sources().find(|name| *name == "page").or(template.sources().next())
+}
+
 impl Template {
     pub fn load(project: &Project, entity: &Entity) -> Result<Self> {
         let mut files = project.files();
@@ -25,8 +30,7 @@ impl Template {
         mapping.check_format(Format::Turtle).map_err(|_| {
             Error::Usage(format!("{}: `convert` writes Turtle, which cannot hold a named graph", entity.template))
         })?;
-        let source = mapping.sources().find(|name| *name == "page").or(mapping.sources().next());
-        let source = source
+        let source = page_source(&mapping)
             .ok_or_else(|| {
                 Error::Usage(format!("{}: the template needs a SOURCE to stand for the page", entity.template))
             })?

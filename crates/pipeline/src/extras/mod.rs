@@ -1,5 +1,6 @@
 //! Other people's RDF that is merged with the graph: downloaded or in the project, with IRIs rewritten.
 
+mod provenance;
 mod rewrite;
 
 use std::collections::HashSet;
@@ -131,17 +132,24 @@ impl<'a> Extras<'a> {
         folder::write(&self.staged_path(&name), &bytes)?;
         self.staged.set(name, Some(&Marker { url: sha256(url.as_bytes()), sha256: sha256(&bytes) }))?;
         self.staged.sync()?;
-        downloader.progress.advance();
+        downloader.progress.advance(0);
         Ok(())
     }
 
-    fn read(&self, project: &Project, extra: &Extra) -> Result<Vec<u8>> {
-        let name = extra.name();
-        let path = match extra.file.as_ref().map(|file| project.locate(file)) {
-            Some(ProjectFile::BuiltIn(built_in)) => return Ok(built_in.into()),
+    /// For a built-in file, only its name.
+    fn path(&self, project: &Project, extra: &Extra) -> PathBuf {
+        match extra.file.as_ref().map(|file| project.locate(file)) {
+            Some(ProjectFile::BuiltIn(_)) => extra.name().into(),
             Some(ProjectFile::OnDisk(path)) => path,
-            None => self.folder.inputs.join(&name),
-        };
+            None => self.folder.inputs.join(extra.name()),
+        }
+    }
+
+    fn read(&self, project: &Project, extra: &Extra) -> Result<Vec<u8>> {
+        if let Some(ProjectFile::BuiltIn(built_in)) = extra.file.as_ref().map(|file| project.locate(file)) {
+            return Ok(built_in.into());
+        }
+        let (name, path) = (extra.name(), self.path(project, extra));
         if !path.exists() {
             return Err(Error::Failed(format!(
                 "the extra {} is missing; --no-extras leaves the extras out",
@@ -164,7 +172,7 @@ impl<'a> Extras<'a> {
         Ok(bytes)
     }
 
-    fn part(&self, name: &str) -> Part {
+    pub fn part(&self, name: &str) -> Part {
         let path = self.folder.extras_state().join(&sha256(name.as_bytes())[..16]);
         Part {
             turtle: path.with_extension("ttl"),
@@ -176,18 +184,18 @@ impl<'a> Extras<'a> {
     /// The extra as a part for the merger, if that part is up to date. Writes nothing.
     pub fn current(&self, project: &Project, extra: &Extra) -> Option<(Part, Fingerprints)> {
         let name = extra.name();
-        self.verified(&name, &conversion_key(extra, &self.read(project, extra).ok()?))
+        self.verified(&name, &conversion_key(project, extra, &self.read(project, extra).ok()?))
     }
 
     /// The extra as a part for the merger, which is made unless it is up to date.
     pub fn prepare(&self, project: &Project, extra: &Extra) -> Result<(Part, Fingerprints)> {
         let (name, bytes) = (extra.name(), self.read(project, extra)?);
-        let key = conversion_key(extra, &bytes);
+        let key = conversion_key(project, extra, &bytes);
         let (part, fingerprints) = match self.verified(&name, &key) {
             Some(done) => done,
             None => {
-                let draft =
-                    rewrite(extra, &bytes).map_err(|cause| Error::Failed(format!("the extra {name}: {cause}")))?;
+                let draft = rewrite(extra, &project.config.rebase, &bytes)
+                    .map_err(|cause| Error::Failed(format!("the extra {name}: {cause}")))?;
                 let part = self.part(&name);
                 let fingerprints = part.write(&draft)?;
                 part.sync()?;
@@ -216,6 +224,6 @@ impl<'a> Extras<'a> {
     }
 }
 
-fn conversion_key(extra: &Extra, bytes: &[u8]) -> String {
-    key([VERSION, &sha256(bytes), &format!("{:?}", extra.rewrite)])
+fn conversion_key(project: &Project, extra: &Extra, bytes: &[u8]) -> String {
+    key([VERSION, &sha256(bytes), &format!("{:?}", extra.rewrite)].into_iter().chain(project.config.rebase.key()))
 }

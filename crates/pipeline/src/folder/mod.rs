@@ -45,6 +45,12 @@ impl Folder {
         }
     }
 
+    /// Like [`Self::open`], with the sample as the inputs if the folder holds it.
+    pub fn open_to_read(root: &Path, project: &Project) -> Result<Self> {
+        let folder = Self::open(root, project)?;
+        Ok(if folder.sample().is_dir() { Self { inputs: folder.sample(), ..folder } } else { folder })
+    }
+
     fn stored_format(&self) -> Option<u32> {
         fs::read_to_string(self.state().join("format")).ok()?.trim().parse().ok()
     }

@@ -158,6 +158,11 @@ impl Store {
         folder::numbered(&self.pages, &self.entity, self.format.extension())
     }
 
+    /// The positions of the page's items that are left out.
+    pub fn repeats(&self, number: u64) -> Vec<usize> {
+        self.markers.get(&number).map(|marker| marker.repeats).unwrap_or_default()
+    }
+
     pub fn read(&self, number: u64) -> Result<Vec<u8>> {
         fs::read(self.path(number)).cannot("read", &self.path(number))
     }

@@ -1,5 +1,6 @@
 //! A configuration with its templates, from a folder or from files that the program carries.
 
+mod base;
 mod schema;
 
 use std::path::{Component, Path, PathBuf};
@@ -8,6 +9,7 @@ use ehri_kg_engine::Mapping;
 use ehri_kg_io::{Error, File, Files, LocalFiles, MappingError, Result, suggest};
 
 use crate::config::{ALL, Config, Entity};
+pub(crate) use base::Rebase;
 pub use schema::{PageSchema, SchemaLoader};
 
 pub const CONFIG_FILE: &str = "ehri-kg.toml";
@@ -41,7 +43,8 @@ pub(crate) enum ProjectFile {
 
 impl Storage {
     fn config(&self, built_in: Option<&Config>) -> Result<Config> {
-        let file = ProjectFiles { storage: self, contents: Vec::new() }.read(CONFIG_FILE, "").map_err(Error::Usage)?;
+        let mut files = ProjectFiles { storage: self, rebase: &Rebase::default(), contents: Vec::new() };
+        let file = files.read(CONFIG_FILE, "").map_err(Error::Usage)?;
         Config::parse(&file.content, built_in).map_err(|cause| Error::Usage(format!("{}: {cause}", file.name)))
     }
 }
@@ -50,9 +53,10 @@ pub(crate) fn is_project(folder: &Path) -> bool {
     folder.join(CONFIG_FILE).symlink_metadata().is_ok()
 }
 
-/// Reads a project's files, and keeps what it has read.
+/// Reads a project's files with its base in place of the former ones, and keeps what it has read.
 pub(crate) struct ProjectFiles<'a> {
     storage: &'a Storage,
+    rebase: &'a Rebase,
     pub contents: Vec<String>,
 }
 
@@ -77,6 +81,7 @@ impl Files for ProjectFiles<'_> {
                 File::named(&name, text)
             }
         };
+        let file = self.rebase.file(file);
         self.contents.push(file.content.clone());
         Ok(file)
     }
@@ -128,13 +133,27 @@ impl Project {
         tables.flat_map(|table| ["\n[", table]).collect()
     }
 
-    /// Compiles every entity's template.
+    /// What the IRIs of the graph's own resources start with, if the configuration says so.
+    pub fn base(&self) -> Option<&str> {
+        self.config.base.as_deref()
+    }
+
+    /// A file that is written for the project, as it reads with the base in place of the former ones.
+    pub fn rebased(&self, file: File) -> File {
+        self.config.rebase.file(file)
+    }
+
+    pub fn entity_names(&self) -> impl Iterator<Item = &str> {
+        self.config.entities.iter().map(|entity| entity.name.as_str())
+    }
+
+    /// Compiles every entity's template, in the order of [`Self::entity_names`].
     pub fn templates(&self) -> impl Iterator<Item = std::result::Result<Mapping, MappingError>> {
         self.config.entities.iter().map(|entity| Mapping::load_from(&entity.template, &mut self.files()))
     }
 
     pub(crate) fn files(&self) -> ProjectFiles<'_> {
-        ProjectFiles { storage: &self.storage, contents: Vec::new() }
+        ProjectFiles { storage: &self.storage, rebase: &self.config.rebase, contents: Vec::new() }
     }
 
     pub(crate) fn locate(&self, name: &str) -> ProjectFile {
@@ -183,7 +202,7 @@ impl Project {
 
     /// The names, without `.ttl`, of all merged files.
     pub fn merged_names(&self) -> impl Iterator<Item = &str> {
-        self.config.entities.iter().map(|entity| entity.name.as_str()).chain(self.whole_graph_names())
+        self.entity_names().chain(self.whole_graph_names())
     }
 
     /// The entities with these names, or all for no names, in the order of the configuration.

@@ -108,7 +108,7 @@ impl Merger<'_> {
                 deduplicator.deduplicate(&mut block).map(|()| (prologue, block)).map_err(failed)
             },
             |(_, block)| {
-                self.progress.advance();
+                self.progress.advance(0);
                 printer.print(&block).map_err(failed)
             },
         );

@@ -1,7 +1,7 @@
 //! Decides which merged files are out of date, and replaces them together.
 
 pub mod merge;
-mod prefixes;
+pub mod prefixes;
 
 use std::time::{Duration, Instant};
 

@@ -8,7 +8,7 @@ use ehri_kg_rdf::base_iri;
 use oxrdf::vocab::{rdf, rdfs, xsd};
 
 use crate::SH;
-use crate::imports::Imports;
+use crate::imports::{Imports, Prepare};
 use crate::terms::show;
 
 pub const OWL_IMPORTS: &str = "http://www.w3.org/2002/07/owl#imports";
@@ -29,8 +29,8 @@ pub struct Closure {
 }
 
 impl Closure {
-    pub fn of(file: &File) -> Result<Self> {
-        let (mut imports, mut remote, mut next) = (Imports::of(file), Vec::new(), 0);
+    pub fn of(file: &File, prepare: Prepare) -> Result<Self> {
+        let (mut imports, mut remote, mut next) = (Imports::of(file, prepare), Vec::new(), 0);
         while next < imports.files.len() {
             let one = Document::parse(&imports.files[next..=next])?;
             for &[_, imported] in one.pairs(OWL_IMPORTS) {

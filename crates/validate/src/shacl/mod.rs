@@ -24,6 +24,7 @@ use self::document::{Closure, Document};
 use self::violation::Writer;
 use crate::SH;
 use crate::data::Data;
+use crate::imports::Prepare;
 use crate::shapes::Engine;
 use crate::terms::Terms;
 use crate::typing::{Flags, Goal};
@@ -44,8 +45,8 @@ pub struct Shacl {
 }
 
 impl Shacl {
-    pub fn new(file: &File) -> Result<Self> {
-        let Closure { document, files, unread } = Closure::of(file)?;
+    pub fn new(file: &File, prepare: Prepare) -> Result<Self> {
+        let Closure { document, files, unread } = Closure::of(file, prepare)?;
         let in_file = |cause: &dyn ToString| Error::Usage(format!("{}: {}", file.name, cause.to_string()));
         syntax_rules::check(&document).map_err(|cause| in_file(&cause))?;
         let targeted = targeted_shapes(&document);

@@ -22,7 +22,7 @@ use self::compile::{Arc, Program, compile};
 use self::declarations::{Declarations, written};
 use self::shape_map::Selector;
 use crate::data::{Data, Target};
-use crate::imports::Imports;
+use crate::imports::{Imports, Prepare};
 use crate::shapes::Engine;
 use crate::terms::{Terms, show};
 use crate::typing::Goal;
@@ -46,8 +46,8 @@ pub struct Shex {
 type Targeted = (usize, Vec<Target>);
 
 impl Shex {
-    pub fn new(file: &File, map: &File) -> Result<Self> {
-        let (mut imports, mut parsed, mut schemas) = (Imports::of(file), Vec::new(), Vec::new());
+    pub fn new(file: &File, map: &File, prepare: Prepare) -> Result<Self> {
+        let (mut imports, mut parsed, mut schemas) = (Imports::of(file, prepare), Vec::new(), Vec::new());
         while let Some(file) = imports.files.get(schemas.len()) {
             let (name, base) = (file.name.clone(), base_iri(&file.location()));
             let in_file = |cause: &dyn ToString| Error::Usage(format!("{name}: {}", cause.to_string()));
