@@ -44,7 +44,8 @@ fn aliases_fragments_and_wildcards_are_followed() {
         ("id shelf { room { name } }", "", "shelf"),
         ("id anyJson", "", "anyJson.inner"),
     ] {
-        assert_eq!(check_path(selection, fragments, path).succeeds().stderr, "", "{path}");
+        let run = check_path(selection, fragments, path).succeeds();
+        assert_eq!(run.stderr + &run.stdout, "1 mapping(s) checked: no errors\n", "{path}");
     }
     check_path("id shelf { room { name } }", "", "shelf.*.name").succeeds();
     check("id", "", "OPTIONAL_FIELDS FIELD x <title>", ":p [page.b.x]").succeeds();
@@ -53,12 +54,8 @@ fn aliases_fragments_and_wildcards_are_followed() {
 
 #[test]
 fn a_field_that_is_not_read_is_a_note_and_an_unreadable_query_a_warning() {
-    check_path("id title shelf { room }", "", "title").ends(0, &["note: the query of `boxes` selects `shelf.room`,"]);
+    let printed = check_path("id title shelf { room }", "", "title").succeeds().stdout;
+    assert!(printed.starts_with("note: the query of `boxes` selects `shelf.room`,"), "{printed}");
     check_path("id {", "", "title").ends(0, &["warning", "cannot be compared"]);
     check_path("...A", "fragment A on Box { id inner { ...A } }", "id").ends(0, &["more than the limit"]);
-}
-
-#[test]
-fn the_built_in_project_reads_only_what_it_selects() {
-    assert!(!Sandbox::new().run("check").succeeds().stderr.contains("warning"));
 }

@@ -67,6 +67,11 @@ fn the_tutorial_prints_what_it_shows() {
 }
 
 #[test]
+fn the_page_on_why_prints_what_it_shows() {
+    assert_eq!(run_examples("docs/why.md"), 2);
+}
+
+#[test]
 fn the_page_on_dates_gives_its_graph() {
     assert_eq!(run_examples("docs/dates.md"), 1);
 }

@@ -28,10 +28,11 @@ pub struct Check {
 }
 
 pub fn run(arguments: Check) -> Result<(), Error> {
-    let (results, of_project) = match arguments.mapping.or(arguments.named_mapping) {
-        Some(location) => {
-            (vec![Mapping::load_from(&location, &mut LocalFiles { encoding: arguments.text.encoding })], Vec::new())
-        }
+    let (results, Findings { diagnostics: of_project, notes }) = match arguments.mapping.or(arguments.named_mapping) {
+        Some(location) => (
+            vec![Mapping::load_from(&location, &mut LocalFiles { encoding: arguments.text.encoding })],
+            Findings::default(),
+        ),
         None => {
             let project = arguments.project.open()?;
             let templates: Vec<_> = project.templates().collect();
@@ -48,22 +49,27 @@ pub fn run(arguments: Check) -> Result<(), Error> {
         return Err(Error::Mapping(MappingError(diagnostics)));
     }
     messages::diagnostics(&diagnostics);
+    notes.iter().try_for_each(|note| writeln!(std::io::stdout(), "note: {note}"))?;
     Ok(writeln!(std::io::stdout(), "{count} mapping(s) checked: no errors")?)
 }
 
-/// Also prints the notes, which are no faults.
-fn compare_with_configuration(project: &Project, templates: &[Result<Mapping, MappingError>]) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
+#[derive(Default)]
+struct Findings {
+    diagnostics: Vec<Diagnostic>,
+    /// What is no fault, and may be worth knowing.
+    notes: Vec<String>,
+}
+
+fn compare_with_configuration(project: &Project, templates: &[Result<Mapping, MappingError>]) -> Findings {
+    let mut found = Findings::default();
     for (entity, template) in project.entity_names().zip(templates) {
         let Ok(template) = template else { continue };
         let Comparison { diagnostics, unread } = compare_with_query(project, entity, template);
-        if diagnostics.is_empty() && !unread.is_empty() {
+        if !unread.is_empty() {
             let unread = unread.join("`, `");
-            messages::line(&format!(
-                "note: the query of `{entity}` selects `{unread}`, which its template does not read"
-            ));
+            found.notes.push(format!("the query of `{entity}` selects `{unread}`, which its template does not read"));
         }
-        found.extend(diagnostics);
+        found.diagnostics.extend(diagnostics);
     }
     let namespaces: Vec<_> = templates.iter().flatten().flat_map(|template| &template.plan().namespaces).collect();
     let is_unused = |base: &&str| !namespaces.is_empty() && namespaces.iter().all(|(_, iri)| !iri.starts_with(base));
@@ -72,7 +78,7 @@ fn compare_with_configuration(project: &Project, templates: &[Result<Mapping, Ma
             "no template has a prefix under the base {base}; to move the graph there, list the base that they are \
              written with in `former-bases`"
         );
-        found.push(Diagnostic::new(Severity::Warning, message, None));
+        found.diagnostics.push(Diagnostic::new(Severity::Warning, message, None));
     }
     found
 }
