@@ -82,3 +82,10 @@ pub fn browser(graph: Graph, project: &Project, base: Option<String>) -> Result<
     let settings = own.or_else(built_in).unwrap_or(Settings { base: own_base, ..Settings::default() });
     Browser::new(graph, settings, base)
 }
+
+/// A resource's name as it was typed, and what is left of it if it is the address of a page, copied from a browser.
+pub fn resource_names(typed: &str) -> [&str; 2] {
+    let name = typed.trim();
+    let path = name.split_once("://").and_then(|(_, rest)| rest.split_once('/')).map_or(name, |(_, path)| path);
+    [name, path.trim_end_matches(".html")]
+}

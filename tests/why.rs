@@ -82,7 +82,7 @@ fn every_triple_of_the_sample_is_explained() {
 fn a_resource_has_the_names_that_show_takes() {
     let sandbox = sample();
     let iri = "http://lod.ehri-project-test.eu/countries/xa";
-    for name in [iri, &format!("<{iri}>"), "country:xa", "countries/xa"] {
+    for name in [iri, &format!("<{iri}>"), "country:xa", "countries/xa", "http://localhost:8080/countries/xa.html"] {
         let printed = sandbox.run(&format!("why {name} rico:name")).succeeds().stdout;
         assert_has(&printed, "rico:name \"Example Land\"@en\n  templates/countries.shexml:22 from ");
         assert_has(&printed, "countries_1.json, record 1 (xa)");

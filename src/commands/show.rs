@@ -4,10 +4,9 @@ use std::io::{self, BufWriter, Write};
 
 use clap::Args;
 use ehri_kg_browse::{Browser, Description, Fact, Languages, Link, Text, Value};
-use ehri_kg_graph::Id;
 use ehri_kg_io::{Error, with_commas};
 
-use crate::graph::GraphOption;
+use crate::graph::{GraphOption, resource_names};
 use crate::terminal::{self, printable};
 
 const INDENT: usize = 2;
@@ -27,17 +26,11 @@ pub fn run(mut arguments: Show) -> Result<(), Error> {
     let name = arguments.iri.take().or_else(|| arguments.graph.take_last_word());
     let name = name.ok_or_else(|| Error::usage("give the IRI of the resource to show"))?;
     let browser = crate::graph::browser(arguments.graph.open()?, &arguments.graph.folder.project.open()?, None)?;
-    let node =
-        find(&browser, name.trim()).ok_or_else(|| Error::Failed(format!("the graph has nothing about {name}")))?;
+    let node = resource_names(&name).into_iter().find_map(|name| browser.find(name));
+    let node = node.ok_or_else(|| Error::Failed(format!("the graph has nothing about {name}")))?;
     let description = browser.describe(node, &Languages::new(arguments.language.iter().map(String::as_str)));
     let mut printer = Printer { browser: &browser, out: BufWriter::new(io::stdout().lock()) };
     Ok(printer.description(&description).and_then(|()| printer.out.flush())?)
-}
-
-/// The name may also be the address of a page, as it is copied from a browser.
-fn find(browser: &Browser, name: &str) -> Option<Id> {
-    let path = || name.split_once("://")?.1.split_once('/').map(|(_, path)| path);
-    browser.find(name).or_else(|| browser.find(path().unwrap_or(name).trim_end_matches(".html")))
 }
 
 struct Printer<'a, W> {

@@ -12,6 +12,7 @@ use oxrdf::TermRef;
 use oxrdf::vocab::{rdf, xsd};
 
 use crate::arguments::Folder;
+use crate::graph::resource_names;
 use crate::mapping::MappingOptions;
 use crate::messages;
 use crate::terminal::{self, printable};
@@ -92,7 +93,9 @@ fn question(arguments: &Arguments, declared: &[Prefix], base: &str) -> (Question
         Some("a") => vec![rdf::TYPE.as_str().into()],
         Some(name) => meanings(name, &prefixes, base),
     };
-    (Question { subjects: meanings(arguments.iri.trim(), &prefixes, base), predicates }, prefixes)
+    let subjects =
+        resource_names(&arguments.iri).into_iter().flat_map(|name| meanings(name, &prefixes, base)).collect();
+    (Question { subjects, predicates }, prefixes)
 }
 
 fn print(provenance: &Provenance, prefixes: &[Prefix], out: &mut impl Write) -> io::Result<()> {

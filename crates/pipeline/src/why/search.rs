@@ -42,5 +42,7 @@ fn spellings(iris: &[String], prefixes: &[Prefix]) -> Vec<String> {
         all.extend(prefixes.iter().filter_map(prefixed));
         all.extend((iri.strip_prefix(RDF) == Some("type")).then(|| "a".into()));
     }
+    all.sort_unstable();
+    all.dedup();
     all
 }
