@@ -87,6 +87,16 @@ fn named_graphs_and_other_formats_are_compared() {
 }
 
 #[test]
+fn the_line_ends_of_rdf_xml_are_no_change_and_a_file_without_triples_is_named() {
+    let xml = "<r:RDF xmlns:r='http://www.w3.org/1999/02/22-rdf-syntax-ns#' xmlns:x='urn:x:'>
+        <r:Description r:about='urn:x:a'><x:p>a\r\nb\rc\n\nd&#13;</x:p></r:Description></r:RDF>";
+    let triple = r#"<urn:x:a> <urn:x:p> "a\nb\nc\n\nd\r" ."#;
+    let sandbox = Sandbox::with(&[("a.rdf", xml), ("a.nt", triple), ("a.json", r#"{"a": 1}"#)]);
+    sandbox.run("diff a.rdf a.nt").succeeds();
+    sandbox.run("diff a.json a.nt").ends(1, &["a.json has no triples"]);
+}
+
+#[test]
 fn trouble_has_status_2() {
     diff(":a :p :b .\n:a :p .\n", "", "").ends(2, &["old.ttl", "line 3"]);
     assert_eq!(diff(":a :p [] .", "", "-f sparql").ends(2, &["blank nodes"]).stdout, "");

@@ -186,6 +186,30 @@ fn an_item_that_fails_holds_up_no_other_and_is_tried_again() {
 }
 
 #[test]
+fn a_run_that_stops_with_an_item_left_says_so_and_so_does_status() {
+    let live = Live::new();
+    let running = live.follow("");
+    live.portal.on_request(|request, _| (request.variables["id"] == "b1").then(|| Reply::Status(400, "no".into())));
+    live.portal.data().retitle(1, "Refused");
+    live.wait_until(|| live.home.read("log").contains("cannot download b1 of boxes"));
+    assert_eq!(running.stop(), Some(1));
+    assert!(live.home.run("status --check --no-extras").ends(1, &["boxes"]).stdout.contains("1 item(s) to fetch"));
+}
+
+#[test]
+fn a_corrected_setting_brings_what_was_missed() {
+    let live = Live::new();
+    live.edit("ehri-kg.toml", "type = \"Box\"", "type = \"Bocks\"");
+    let running = live.follow("");
+    live.portal.data().retitle(1, "Missed");
+    live.wait_until(|| !live.home.read("kg/.ehri-kg/sync.json").contains("\"last_event\":null"));
+    running.stop();
+    live.edit("ehri-kg.toml", "Bocks", "Box");
+    let _running = live.start("");
+    live.wait_for_fresh_graph();
+}
+
+#[test]
 fn a_template_that_reads_the_order_of_items_has_them_downloaded_when_one_comes() {
     for (statement, downloaded) in [
         (":position [page.items.position()]", &["boxes"][..]),

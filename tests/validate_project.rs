@@ -162,7 +162,11 @@ fn an_entity_answers_for_its_own_triples_and_sees_all_others() {
     // No node has both a shape and its opposite, even through another entity's triple.
     let either = "sh:xone ( [ sh:path rico:name ; sh:maxCount 0 ] [ sh:path rico:name ; sh:minCount 1 ] )";
     plant(&sandbox, "links", "<dates/d> rico:name 'D' .");
-    append(&sandbox, "shapes/countries.shacl.ttl", &format!("shape:Either sh:targetNode <{GRAPH}dates/d> ; {either} ."));
+    append(
+        &sandbox,
+        "shapes/countries.shacl.ttl",
+        &format!("shape:Either sh:targetNode <{GRAPH}dates/d> ; {either} ."),
+    );
     assert!(faulty_nodes(&sandbox, "--entity countries").is_empty());
 
     // The holder's class and name are another entity's triples, and the date's are partly this one's.

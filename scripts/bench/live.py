@@ -45,7 +45,8 @@ class CountingStore(Handler):
             CountingStore.triples += body.count(b"\n")
         elif self.path == "/update":
             CountingStore.last_update = urllib.parse.unquote_plus(body.decode())
-        self.answer(200, json.dumps({"results": {"bindings": [{"n": {"value": str(self.triples)}}]}}).encode())
+        reply = {"boolean": True, "results": {"bindings": [{"n": {"value": str(self.triples)}}]}}
+        self.answer(200, json.dumps(reply).encode())
 
 
 def cpu_seconds(process: int) -> float:

@@ -101,11 +101,14 @@ class Proxy:
 
     def __init__(self, store: Store, seed: int) -> None:
         self.sent, self.faults, self.allowance, chance = 0, 0.0, sys.maxsize, random.Random(seed)
+        self.shows_login = False
         proxy = self
 
         class ProxyHandler(Handler):
             def do_POST(self) -> None:
                 body, luck = self.body(), chance.random()
+                if proxy.shows_login and body.startswith(b"update="):
+                    return self.answer(200, b"<html>Log in</html>")
                 if luck < proxy.faults / 2 or proxy.sent > proxy.allowance:
                     return self.answer(503 if luck < proxy.faults else 400, b"")
                 with contextlib.closing(http.client.HTTPConnection("127.0.0.1", store.port)) as connection:
@@ -174,6 +177,16 @@ class Trial:
             self.change(6)
             self.run(0, "convert", "--all", "--refresh", *self.source)
         assert self.publish(words="sent to the store") < whole / 2
+
+        # Something answers in the store's place, and the change would leave the count as it is.
+        for key, value in ("title", "Lost on the way"), ("weights", ["0.50"]):
+            box = next(box for box in self.boxes.values() if len(box["weights"]) == 1 and box["weights"] != ["0.50"])
+            box[key] = value
+            self.run(0, "convert", "--all", "--refresh", *self.source)
+            self.proxy.shows_login = True
+            self.run(1, "publish", *self.to, words="login page")
+            self.proxy.shows_login = False
+            assert self.publish(words="sent to the store") < whole / 2
 
         # The store fails in the middle of a load.
         self.proxy.allowance = self.proxy.sent + whole // 2

@@ -69,8 +69,12 @@ fn find(Diff { old, new, folder, jobs, .. }: &Diff) -> Result<Difference> {
     let open = |path: &PathBuf| Input::open(path, jobs.unwrap_or_else(|| Options::default().threads).get());
     let of_files = |patch, graph| Difference { patch, graph, heading: String::new(), entities: BTreeMap::new() };
     if let Some((old, new)) = old.as_ref().zip(new.as_ref()) {
-        let (mut old, mut new) = (open(old)?, open(new)?);
-        return Ok(of_files(compare(&mut old, &mut new)?, Some(new)));
+        let (mut before, mut after) = (open(old)?, open(new)?);
+        let patch = compare(&mut before, &mut after)?;
+        for (path, _) in [(old, &before), (new, &after)].iter().filter(|(_, input)| input.is_empty) {
+            messages::line(&format!("warning: {} has no triples", path.display()));
+        }
+        return Ok(of_files(patch, Some(after)));
     }
     let Some(change) = ehri_kg_pipeline::last_change(&folder.project.open()?, &folder.path())? else {
         messages::line(&format!("no change of the graph in {} is recorded", folder.path().display()));

@@ -13,6 +13,7 @@ pub fn compare(old: &mut Input, new: &mut Input) -> Result<Patch> {
     let mut partitions = Partitions::new().map_err(Error::failed)?;
     let (boundary, checksum) = gather(old, 0, &mut partitions)?;
     let (count, _) = gather(new, boundary, &mut partitions)?;
+    (old.is_empty, new.is_empty) = (boundary == 0, count == 0);
     let unshared = partitions.unshared(boundary..boundary + count).map_err(Error::failed)?;
 
     Patch::temporary(|patch| {

@@ -26,6 +26,8 @@ pub struct Input {
     pieces: Vec<Range<u64>>,
     /// Known once the file has been read.
     pub prefixes: Vec<Prefix>,
+    /// Known once the file has been compared.
+    pub is_empty: bool,
 }
 
 /// Why reading the plain syntax has ended early.
@@ -58,7 +60,15 @@ impl Input {
     /// For a regular file that is open already.
     pub fn new(path: &Path, file: File, threads: usize) -> Self {
         let base_iri = base_iri(&Location::Path(path.to_owned()));
-        Self { path: path.to_owned(), file, threads, base_iri, pieces: Vec::new(), prefixes: Vec::new() }
+        Self {
+            path: path.to_owned(),
+            file,
+            threads,
+            base_iri,
+            pieces: Vec::new(),
+            prefixes: Vec::new(),
+            is_empty: false,
+        }
     }
 
     /// Gives `take` each quad and its position, in order. Quads whose positions are not `wanted` may be left out.

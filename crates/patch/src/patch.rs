@@ -93,7 +93,13 @@ impl Patch {
                 (Some((operation, quad)), _) => take(operation, Quad(quad)).map(|()| rows += 1)?,
                 (_, BEGIN) => {}
                 (_, COMMIT) => return Ok(rows),
-                _ => return Err(Error::Failed(format!("{}:{}: the patch is damaged", self.path.display(), rows + 2))),
+                _ => {
+                    return Err(Error::Failed(format!(
+                        "{}:{}: the patch is damaged; `publish --replace` does without it",
+                        self.path.display(),
+                        rows + 2
+                    )));
+                }
             }
         }
     }

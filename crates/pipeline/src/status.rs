@@ -70,6 +70,8 @@ fn entity_status(
     };
     let triples = merged.as_ref().map(|merged| merged.triples);
     let key = merged.filter(|_| due.is_none()).map(|merged| merged.key);
+    let left = age.map(|age| crate::sync::items_left(folder, &entity.name, age)).filter(|left| *left > 0);
+    let due = due.or(left.map(|left| format!("`sync` has {left} item(s) to fetch")));
     Ok((Status { name: entity.name.clone(), pages: Some(numbers.len()), age, triples, due }, key))
 }
 

@@ -69,8 +69,10 @@ impl<'a> RdfReader<'a> {
         if let Some(base_iri) = base_iri {
             parser = parser.with_base_iri(base_iri)?;
         }
-        let end = if format == Format::RdfXml { END_OF_XML } else { "" };
-        let text: Box<dyn Read + 'a> = Box::new(decode(text, None).chain(end.as_bytes()));
+        let text: Box<dyn Read + 'a> = match (format, decode(text, None)) {
+            (Format::RdfXml, text) => Box::new(LineFeeds { text, after_return: false }.chain(END_OF_XML.as_bytes())),
+            (_, text) => Box::new(text),
+        };
         Ok(Self { parser: parser.for_reader(text), format })
     }
 
@@ -115,6 +117,28 @@ impl Iterator for RdfReader<'_> {
                     text if text.contains(REMOTE_CONTEXT) => return Some(Err(ReadError::RemoteContext)),
                     _ => return Some(Err(error.into())),
                 },
+            }
+        }
+    }
+}
+
+/// XML reads every line end as a line feed. The parser does not, so a file saved on Windows would have other literals.
+struct LineFeeds<R> {
+    text: R,
+    after_return: bool,
+}
+
+impl<R: Read> Read for LineFeeds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        loop {
+            let (count, mut kept) = (self.text.read(buffer)?, 0);
+            for at in 0..count {
+                let byte = buffer[at];
+                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                kept += usize::from(!(std::mem::replace(&mut self.after_return, byte == b'\r') && byte == b'\n'));
+            }
+            if kept > 0 || count == 0 {
+                return Ok(kept);
             }
         }
     }

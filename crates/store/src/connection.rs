@@ -1,10 +1,11 @@
-//! The three requests that a store gets: an update, triples to add, and a count.
+//! The requests that a store gets: an update, triples to add, a count, and whether it has a triple.
 
 use std::sync::Mutex;
 use std::time::Duration;
 
 use ehri_kg_fetch::{Client, Error as Fault, Policy, Reply};
 use ehri_kg_io::{Error, Result, lock};
+use ehri_kg_patch::Quad;
 use serde_json::Value;
 use url::{Url, form_urlencoded};
 
@@ -76,14 +77,27 @@ impl<'a> Connection<'a> {
     /// How many triples `?s ?p ?o` the graph has that pass `filter`, which may be empty.
     pub fn count(&self, filter: &str) -> Result<u64> {
         let query = format!("SELECT (COUNT(*) AS ?n) WHERE {}", self.target.in_graph(&format!("?s ?p ?o {filter}")));
+        self.query(&query, |results| results["results"]["bindings"][0]["n"]["value"].as_str()?.parse().ok())
+    }
+
+    /// Whether the graph has this triple, in whatever spelling the store gives its value.
+    pub fn has(&self, quad: Quad) -> Result<bool> {
+        let [subject, predicate, object, _] = quad.terms();
+        let pattern = match object.rsplit_once("^^").filter(|_| quad.has_datatype()) {
+            Some((text, _)) => format!("{subject} {predicate} ?o FILTER(STR(?o) = {text} || ?o = {object})"),
+            None => quad.0.into(),
+        };
+        self.query(&format!("ASK {}", self.target.in_graph(&pattern)), |results| results["boolean"].as_bool())
+    }
+
+    fn query<T>(&self, query: &str, read: impl Fn(&Value) -> Option<T>) -> Result<T> {
         self.retry(|| {
-            let reply = self.post_form(&self.target.query, "query", &query).map_err(|fault| match fault.status() {
+            let reply = self.post_form(&self.target.query, "query", query).map_err(|fault| match fault.status() {
                 Some(400 | 404 | 405 | 415) => fault.with_note("for a query; --query-url says where those go"),
                 _ => fault,
             })?;
-            let results: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
-            let count = results["results"]["bindings"][0]["n"]["value"].as_str().and_then(|count| count.parse().ok());
-            count.ok_or_else(|| Fault::permanent(format!("{} gives no SPARQL results in JSON", self.target.query)))
+            read(&serde_json::from_slice(&reply.body).unwrap_or_default())
+                .ok_or_else(|| Fault::permanent(format!("{} gives no SPARQL results in JSON", self.target.query)))
         })
     }
 }

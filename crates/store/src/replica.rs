@@ -15,6 +15,7 @@ use crate::{Observer, Target};
 
 /// A removal by pattern costs a store about as much as this many triples.
 const TRIPLES_PER_PATTERN: usize = 20;
+const SHORT_TRIPLE: usize = 1000;
 
 /// Stored in a ledger. That it exists says that the store's graph is ours.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,6 +26,9 @@ struct Position {
     triples: u64,
     /// The load or patch that is on its way, and how many of its requests are done.
     next: Option<(String, u64)>,
+    /// A triple that its last patch added. A patch that replaces a value leaves the count as it was, so only this shows
+    /// whether the store has it.
+    newest: Option<String>,
 }
 
 /// What becomes of a graph in the store that has triples which were not published from here.
@@ -50,6 +54,19 @@ pub struct Replica<'a> {
 
 fn line(quad: Quad) -> String {
     format!("{} .\n", quad.0)
+}
+
+/// The last of the added triples that stores find most surely: one that is short, and has no datatype.
+fn triple_to_ask_for(patch: &Patch) -> Result<Option<String>> {
+    let (rank, mut chosen) = (|quad: Quad| (!quad.has_datatype(), quad.0.len() < SHORT_TRIPLE), None::<String>);
+    patch.for_each(|operation, quad| {
+        let is_better = chosen.as_deref().is_none_or(|chosen| rank(quad) >= rank(Quad(chosen)));
+        if operation == Operation::Add && !quad.has_blank_node() && is_better {
+            chosen = Some(quad.0.into());
+        }
+        Ok(())
+    })?;
+    Ok(chosen)
 }
 
 impl<'a> Replica<'a> {
@@ -115,6 +132,7 @@ impl<'a> Replica<'a> {
             Some(Position { next: Some((next, _)), .. }) if next == load => {}
             Some(_) => self.forget()?,
         }
+        self.store.observer.note("loading the whole graph into the store");
         let mut send = self.resuming(&load);
         let name = target.graph.as_ref().map_or("DEFAULT".into(), |iri| format!("GRAPH <{iri}>"));
         send(&|| self.store.update(&format!("CLEAR SILENT {name}")))?;
@@ -139,7 +157,7 @@ impl<'a> Replica<'a> {
             self.replace_blank_nodes(&unstable)?;
         }
         unstable.write(&self.unstable)?;
-        self.save(&Position { version: Some(version.into()), triples, next: None })
+        self.save(&Position { version: Some(version.into()), triples, ..Position::default() })
     }
 
     fn check_empty(&self) -> Result<()> {
@@ -155,8 +173,29 @@ impl<'a> Replica<'a> {
 
     /// Brings the store to `version`, which is its own with `patch` applied. `None` is for one with the same triples.
     pub fn apply(&self, version: &str, patch: Option<&Patch>) -> Result<()> {
-        let triples = patch.map_or(Ok(self.position().triples), |patch| self.send_patch(version, patch))?;
-        self.save(&Position { version: Some(version.into()), triples, next: None })
+        let mut position = Position { next: None, ..self.position() };
+        if let Some(patch) = patch {
+            let (triples, newest) = (self.send_patch(version, patch)?, triple_to_ask_for(patch)?);
+            if let Some(lacking) = self.lacking(newest.as_deref())? {
+                self.save(&position)?;
+                return Err(Error::Failed(format!(
+                    "{lacking}, although it has answered the update; a login page may stand in its place. The next run \
+                     sends the change again, and --replace loads the whole graph"
+                )));
+            }
+            position = Position { triples, newest, ..position };
+        }
+        self.save(&Position { version: Some(version.into()), ..position })
+    }
+
+    /// A message, if the store does not have the triple.
+    fn lacking(&self, triple: Option<&str>) -> Result<Option<String>> {
+        match triple {
+            Some(triple) if !self.store.has(Quad(triple))? => {
+                Ok(Some(format!("{} lacks a triple of {}", self.store.target, Quad(triple).terms()[0])))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// Gives the new number of triples.
@@ -230,6 +269,9 @@ impl<'a> Replica<'a> {
         let counts = format!("{target} has {found} triples, and should have {expected}");
         if found > expected {
             return Err(Error::Failed(format!("{counts}; --replace empties it and loads it again")));
+        }
+        if let Some(lacking) = self.lacking(self.position().newest.as_deref())? {
+            return Ok(Count::Short(lacking));
         }
         if found < expected {
             let ((typed, fewest), lacking) = (Unstable::read(&self.unstable)?.count_typed(), expected - found);

@@ -63,6 +63,9 @@ impl Target {
             return Err(Error::Usage(format!("--graph must be a whole IRI, and <{iri}> is not: {cause}")));
         }
         if let Some(url) = &mut graph_store {
+            // A store takes `/store/` for the name of a graph.
+            let path = url.path().trim_end_matches('/').to_owned();
+            url.set_path(&path);
             match graph {
                 Some(iri) => url.query_pairs_mut().append_pair("graph", iri),
                 None => url.query_pairs_mut().append_key_only("default"),

@@ -104,7 +104,6 @@ impl<'a> Sender<'a> {
                 None => std::thread::sleep(pauses.next().ok_or_else(|| not_built(self.folder))?),
             }
         };
-        self.observer.note("loading the whole graph into the store");
         self.replica.load(&version, &mut graph)?;
         if self.send_changes()? { Ok(()) } else { Err(not_built(self.folder)) }
     }

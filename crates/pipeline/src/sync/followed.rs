@@ -17,7 +17,13 @@ pub struct Followed<'a> {
 
 impl Followed<'_> {
     pub fn has_item(&self, kind: &str, id: &str) -> bool {
-        self.items.kind == kind && id.starts_with(&self.items.id_prefix)
+        self.items.kind.eq_ignore_ascii_case(kind) && id.starts_with(&self.items.id_prefix)
+    }
+
+    /// Its line in `[sync.entities]`, to compare with that of an earlier run.
+    pub fn settings(&self) -> String {
+        let Items { kind, id_prefix, field, ends, extra } = self.items;
+        serde_json::json!([kind, id_prefix, field, ends, extra]).to_string()
     }
 }
 

@@ -6,6 +6,7 @@ use ehri_kg_io::{Error, Result};
 use serde_json::Value;
 
 use super::Follower;
+use super::followed::Followed;
 use super::stream::Signal;
 use crate::config::{Entity, Following};
 use crate::extras::Extras;
@@ -92,14 +93,14 @@ impl<'a> Follower<'a> {
 
     /// The events of an entity that the last run did not follow are lost to it.
     pub(super) fn adopt_entities(&mut self) -> Result<()> {
-        let entities = self.followed.iter().map(|followed| followed.entity);
-        let new: Vec<_> = entities.clone().filter(|entity| !self.state.followed.contains(&entity.name)).collect();
+        let is_new = |it: &&Followed| self.state.followed.get(&it.entity.name) != Some(&it.settings());
+        let new: Vec<_> = self.followed.iter().filter(is_new).map(|followed| followed.entity).collect();
         if self.state.last_event.is_some() {
-            self.refresh(&new, "the last run did not follow it")?;
+            self.refresh(&new, "the last run did not follow it, or did so by other settings")?;
         }
-        self.state.followed = entities.map(|entity| entity.name.clone()).collect();
-        self.state.due.0.retain(|entity, _| self.state.followed.contains(entity));
-        self.state.recent.0.retain(|entity, _| self.state.followed.contains(entity));
+        self.state.followed = self.followed.iter().map(|it| (it.entity.name.clone(), it.settings())).collect();
+        self.state.due.0.retain(|entity, _| self.state.followed.contains_key(entity));
+        self.state.recent.0.retain(|entity, _| self.state.followed.contains_key(entity));
         self.save()
     }
 

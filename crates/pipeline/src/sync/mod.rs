@@ -33,8 +33,8 @@ use crate::progress::{NotesOnly, Progress};
 use crate::project::Project;
 use followed::Followed;
 use records::Records;
-pub use state::SYNC_STATE;
 use state::State;
+pub use state::{SYNC_STATE, items_left};
 use stream::Signal;
 
 /// How long a wait for events lasts before it looks whether to stop.
@@ -191,7 +191,16 @@ impl Follower<'_> {
         if self.must_convert || self.must_merge {
             self.build(None, Merging::Now)?;
         }
-        self.send()
+        if let Some(sender) = &self.sender
+            && self.merged_at.is_some()
+            && !sender.send_changes()?
+        {
+            return Err(Error::failed("stopped before the store was loaded; running again goes on from there"));
+        }
+        match self.must_download || !self.state.is_idle() {
+            true => Err(Error::failed("stopped with changes left to fetch; running again goes on from there")),
+            false => Ok(()),
+        }
     }
 
     fn save(&mut self) -> Result<()> {

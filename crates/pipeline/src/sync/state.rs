@@ -1,6 +1,7 @@
 //! What `sync` has heard and has yet to do. It is saved before the pages change, so a kill only makes work happen twice.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use ehri_kg_io::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -32,8 +33,9 @@ impl Ids {
 #[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct State {
     pub last_event: Option<String>,
-    /// The entities whose pages, with the work below, reflect every event up to that one.
-    pub followed: BTreeSet<String>,
+    /// The entities whose pages, with the work below, reflect every event up to that one. Each has the settings that
+    /// said which events were its own.
+    pub followed: BTreeMap<String, String>,
     /// The type and id of each item that an event has named.
     pub named: BTreeSet<(String, String)>,
     /// The items to ask for.
@@ -42,6 +44,15 @@ pub struct State {
     pub recent: Ids,
     /// The [downloads](super::records::Records::downloads) that are known to be older than every event yet to come.
     pub settled_downloads: String,
+}
+
+/// How many of an entity's items `sync` has yet to fetch. A download since it last ran has brought them.
+pub fn items_left(folder: &Folder, entity: &str, age_of_pages: Duration) -> usize {
+    let saved = folder.state().join(SYNC_STATE).metadata().and_then(|file| file.modified());
+    match saved.is_ok_and(|saved| saved.elapsed().unwrap_or_default() <= age_of_pages) {
+        true => State::load(folder).due.take(entity).len(),
+        false => 0,
+    }
 }
 
 impl State {

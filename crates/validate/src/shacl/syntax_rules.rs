@@ -144,7 +144,10 @@ mod tests {
                 "sh:path :p ; sh:mincount 1",
                 "sh:mincount in :S is not part of SHACL Core or SHACL-SPARQL, so it cannot be checked",
             ),
-            ("sh:path :p ; sh:minCount '1'", "sh:minCount in :S must be a whole number, and is \"1\""),
+            (
+                "sh:path :p ; sh:minCount '1'",
+                "sh:minCount in :S must be a whole number, as an xsd:integer, and is \"1\"",
+            ),
             ("sh:path :p ; sh:maxCount 1, 2", "sh:maxCount in :S has more than one value"),
             ("sh:minCount 1", "sh:property in :S must be a shape with sh:path"),
             ("sh:path _:loop . _:loop sh:inversePath _:loop", "sh:path in :S must be a path"),
