@@ -101,4 +101,31 @@ fn a_base_that_cannot_move_the_graph_is_named() {
     sandbox.run("check").ends(2, &["ehri-kg.toml", "must end in `/` or `#`"]);
     edit(&sandbox, "ehri-kg.toml", "former-bases", "# former-bases");
     sandbox.run("check").ends(0, &["no template has a prefix under the base", "`former-bases`"]);
+    sandbox.run("convert --all --sample").ends(0, &["no template has a prefix under the base"]);
+}
+
+#[test]
+fn a_graph_never_has_two_bases() {
+    let (sandbox, old) = moved(NEW, |_| {});
+    edit(&sandbox, "ehri-kg.toml", NEW, OLD);
+    sandbox.run("convert --entity countries --offline").ends(1, &["would mix two bases", "convert --all"]);
+    assert_eq!(whole_graph(&sandbox), with_base(&old, NEW));
+    edit(&sandbox, "ehri-kg.toml", OLD, &format!("{OLD}vocabularies/"));
+    sandbox.run("convert --all --offline").ends(2, &["unclear which to move"]);
+}
+
+#[test]
+fn the_address_of_another_site_stays_and_what_does_not_move_is_named() {
+    let archived = format!("https://web.archive.org/web/2025/{OLD}");
+    let (sandbox, _) = moved(NEW, |sandbox| {
+        edit(sandbox, "templates/countries.shexml", "PREFIX", &format!("PREFIX archived: <{archived}>\nPREFIX"));
+        edit(
+            sandbox,
+            "templates/countries.shexml",
+            "a ehri:Country ;",
+            "a ehri:Country ; owl:sameAs archived:[country.id] ;",
+        );
+    });
+    assert!(whole_graph(&sandbox).iter().any(|triple| triple.contains(&format!("<{archived}xa>"))));
+    sandbox.run("check").ends(0, &["countries.shexml names lod.ehri-project-test.eu"]);
 }

@@ -297,8 +297,13 @@ fn a_shape_that_is_defined_nowhere_gets_a_warning() {
 fn a_baseline_tells_apart_the_constraints_of_one_shape() {
     let lacks = |name: &str| format!("sh:select 'SELECT $this {{ FILTER NOT EXISTS {{ $this a :{name} }} }}'");
     let (a, b) = (lacks("A"), lacks("B"));
+    let has =
+        "sh:path <http://www.w3.org/1999/02/22-rdf-syntax-ns#type> ; sh:qualifiedMinCount 1 ; sh:qualifiedValueShape";
     for constraints in [
         "sh:class :A, :B".to_owned(),
+        "sh:node [ sh:class :A ], [ sh:class :B ]".into(),
+        "sh:or ( [ sh:class :A ] [ sh:class :C ] ), ( [ sh:class :B ] [ sh:class :C ] )".into(),
+        format!("sh:property [ {has} [ sh:hasValue :A ] ], [ {has} [ sh:hasValue :B ] ]"),
         format!("sh:sparql [ {a} ], [ {b} ]"),
         format!("sh:sparql :HasA, :HasB . :HasA {a} . :HasB {b}"),
     ] {

@@ -179,9 +179,10 @@ class Trial:
         assert self.publish(words="sent to the store") < whole / 2
 
         # Something answers in the store's place, and the change would leave the count as it is.
+        box = next(box for box in map(json.loads, self.boxes.values()) if len(box["weights"]) == 1)
         for key, value in ("title", "Lost on the way"), ("weights", ["0.50"]):
-            box = next(box for box in self.boxes.values() if len(box["weights"]) == 1 and box["weights"] != ["0.50"])
             box[key] = value
+            self.portal.change("boxes", "Box", box["id"], box)
             self.run(0, "convert", "--all", "--refresh", *self.source)
             self.proxy.shows_login = True
             self.run(1, "publish", *self.to, words="login page")

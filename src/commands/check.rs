@@ -71,14 +71,6 @@ fn compare_with_configuration(project: &Project, templates: &[Result<Mapping, Ma
         }
         found.diagnostics.extend(diagnostics);
     }
-    let namespaces: Vec<_> = templates.iter().flatten().flat_map(|template| &template.plan().namespaces).collect();
-    let is_unused = |base: &&str| !namespaces.is_empty() && namespaces.iter().all(|(_, iri)| !iri.starts_with(base));
-    if let Some(base) = project.base().filter(is_unused) {
-        let message = format!(
-            "no template has a prefix under the base {base}; to move the graph there, list the base that they are \
-             written with in `former-bases`"
-        );
-        found.diagnostics.push(Diagnostic::new(Severity::Warning, message, None));
-    }
+    found.diagnostics.extend(project.base_warnings(&Vec::from_iter(templates.iter().flatten())));
     found
 }

@@ -139,5 +139,5 @@ fn lines(Origin { statement, record, values }: &Origin) -> impl Iterator<Item = 
 
 fn quoted(text: &str) -> String {
     let end = text.char_indices().nth(MAX_CHARACTERS).map_or(text.len(), |(at, _)| at);
-    format!("\"{}\"{}", printable(&text[..end]), if end < text.len() { "…" } else { "" })
+    format!("\"{}\"{}", printable(&text[..end]).replace('"', "\\\""), if end < text.len() { "…" } else { "" })
 }

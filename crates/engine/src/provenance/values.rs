@@ -65,6 +65,8 @@ impl<'t> Values<'t> {
         let record = Some(record).filter(|record| self.record.as_ref() != Some(record));
         match self.found.iter_mut().find(|known| known.field == field && known.record == record) {
             Some(known) if known.values.ends_with(&values) => {}
+            // A condition reads the whole field, of which the term has one value.
+            Some(known) if known.values.iter().all(|value| values.contains(value)) => known.values = values,
             Some(known) => known.values.extend(values),
             None => self.found.push(SourceValue { field, values, record }),
         }

@@ -114,6 +114,9 @@ impl<'a> Builder<'a> {
 
         let mut run =
             Run { project, config, settings, folder, history, merging, progress, summary: Summary::default() };
+        if settings.entities.is_empty() {
+            run.summary.warnings = project.base_warnings(&Vec::from_iter(jobs.iter().map(|job| &job.executor.mapping)));
+        }
         let extras = Extras::open(folder)?;
         for job in &mut jobs {
             run.step(job, |_, Job { executor, .. }| edit::finish(folder, executor.entity, &executor.store));

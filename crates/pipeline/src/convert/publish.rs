@@ -2,10 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use ehri_kg_engine::Mapping;
 use ehri_kg_io::{Error, Result};
+use ehri_kg_rdf::declared_prefixes;
 
 use super::{Job, Merging, Outcome, Row, Run};
-use crate::config::{ALL, EXTRAS};
+use crate::config::{ALL, EXTRAS, Entity};
 use crate::download::Downloader;
 use crate::extras::Extras;
 use crate::history::EntityPart;
@@ -22,6 +24,8 @@ struct Inputs {
     lacking: Vec<String>,
     /// Entities that this run was not asked for, and that an earlier run converted but could not merge.
     unmerged: Vec<(String, Parts)>,
+    /// Entities that this run was not asked for, and that were converted before `base` changed.
+    on_other_base: Vec<String>,
     /// `None` if they are not wanted, or if one has failed.
     extras: Option<Parts>,
 }
@@ -42,6 +46,12 @@ impl<'a> Run<'a> {
     ) -> Result<()> {
         let mut publisher = Publisher::open(self.folder, self.config)?;
         let mut inputs = self.gather_entities(&jobs, &publisher)?;
+        if !inputs.on_other_base.is_empty() {
+            self.summary.failures.push(format!(
+                "the graph would mix two bases, since {} still have another; run `ehri-kg convert --all`",
+                inputs.on_other_base.join(", ")
+            ));
+        }
         // A complete graph is never given up for an incomplete one.
         let mut keeps_old_graph = !self.summary.failures.is_empty() && self.folder.merged(ALL).exists();
         if let Some(name) = self.extras_file().filter(|_| inputs.lacking.is_empty()) {
@@ -82,7 +92,8 @@ impl<'a> Run<'a> {
     fn gather_entities(&self, jobs: &[Job], publisher: &Publisher) -> Result<Inputs> {
         let mut inputs = Inputs::default();
         for entity in &self.config.entities {
-            let parts = match jobs.iter().find(|job| job.row.name == entity.name) {
+            let job = jobs.iter().find(|job| job.row.name == entity.name);
+            let parts = match job {
                 Some(job) => job.parts.clone(),
                 None => publisher.parts_behind(&entity.name)?.or_else(|| {
                     let parts = ready_parts(self.project, self.folder, entity, self.settings.bad_records).ok()?;
@@ -90,12 +101,25 @@ impl<'a> Run<'a> {
                     Some(parts)
                 }),
             };
+            if job.is_none() && parts.as_ref().is_some_and(|parts| self.has_other_base(entity, parts)) {
+                inputs.on_other_base.push(entity.name.clone());
+            }
             match parts {
                 Some(parts) => inputs.entities.push(parts),
                 None => inputs.lacking.push(entity.name.clone()),
             }
         }
         Ok(inputs)
+    }
+
+    /// Whether the stored Turtle has another namespace for a prefix that the template now has under the base.
+    fn has_other_base(&self, entity: &Entity, parts: &Parts) -> bool {
+        let (Some(base), Some((first, _))) = (self.project.base(), parts.first()) else { return false };
+        let Ok(template) = Mapping::load_from(&entity.template, &mut self.project.files()) else { return false };
+        declared_prefixes(&std::fs::read(&first.turtle).unwrap_or_default()).any(|stored| {
+            let now = template.prefixes().iter().find(|now| now.name() == stored.name());
+            now.is_some_and(|now| now.namespace().starts_with(base) && now.namespace() != stored.namespace())
+        })
     }
 
     /// `None` if an extra has failed.

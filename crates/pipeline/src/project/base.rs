@@ -17,6 +17,12 @@ pub struct Rebase {
     pattern: Option<Regex>,
 }
 
+/// As in `https://web.archive.org/web/2025/http://…`, which is someone else's address.
+fn is_inside_another_url(before: &str) -> bool {
+    let ends_a_word = |c: char| c.is_whitespace() || "<>\"'|(".contains(c);
+    before.rsplit(ends_a_word).next().is_some_and(|word| word.contains("://"))
+}
+
 impl Rebase {
     pub fn new(base: Option<&str>, former: &[String]) -> Result<Self> {
         if former.iter().all(|former| Some(former.as_str()) == base) {
@@ -50,10 +56,34 @@ impl Rebase {
         rest.map_or_else(|| iri.into(), |rest| format!("{}{rest}", self.base))
     }
 
+    /// Under a former base, the present one may be a path that is in use. Those IRIs would stay while the others move.
+    pub fn check(&self, file: &File) -> std::result::Result<(), String> {
+        let formers = || self.starts.iter().filter(|start| **start != self.base && self.base.starts_with(*start));
+        let present = file.content.matches(&self.base).count();
+        match formers().find(|former| present > 0 && file.content.matches(*former).count() > present) {
+            Some(former) => Err(format!(
+                "{} has IRIs under both the base {} and the former base {former} that it starts with, so it is unclear \
+                 which to move; write them all with the former base, or choose a path that is not in use",
+                file.name, self.base
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// The host of a former base that a moved file still names, as in a pattern or in a base that is put together.
+    pub fn host_left_in(&self, file: &File) -> Option<&str> {
+        let text: String = file.content.chars().filter(|c| !matches!(c, '\\' | '[' | ']')).collect();
+        let mut hosts = self.starts.iter().filter_map(|start| start.split_once("://")?.1.split(['/', '#']).next());
+        hosts.find(|host| !self.base.contains(host) && text.contains(host))
+    }
+
     /// For a file of the project, never for data. In a regular expression, the base is escaped as the former one was.
     pub fn file(&self, file: File) -> File {
         let Some(pattern) = &self.pattern else { return file };
         let moved = |found: &Captures| {
+            if is_inside_another_url(&file.content[..found.get_match().start()]) {
+                return found[0].to_owned();
+            }
             let escape_of = |sign: char| {
                 let before = found[0].split_once(sign).map_or("", |(before, _)| before);
                 &before[before.trim_end_matches('\\').len()..]

@@ -6,7 +6,7 @@ mod schema;
 use std::path::{Component, Path, PathBuf};
 
 use ehri_kg_engine::Mapping;
-use ehri_kg_io::{Error, File, Files, LocalFiles, MappingError, Result, suggest};
+use ehri_kg_io::{Diagnostic, Error, File, Files, LocalFiles, MappingError, Result, Severity, suggest};
 
 use crate::config::{ALL, Config, Entity};
 pub(crate) use base::Rebase;
@@ -81,6 +81,7 @@ impl Files for ProjectFiles<'_> {
                 File::named(&name, text)
             }
         };
+        self.rebase.check(&file)?;
         let file = self.rebase.file(file);
         self.contents.push(file.content.clone());
         Ok(file)
@@ -141,6 +142,26 @@ impl Project {
     /// A file that is written for the project, as it reads with the base in place of the former ones.
     pub fn rebased(&self, file: File) -> File {
         self.config.rebase.file(file)
+    }
+
+    /// Warns of what `base` leaves unmoved. `templates` are those of all entities.
+    pub fn base_warnings(&self, templates: &[&Mapping]) -> Vec<Diagnostic> {
+        let namespaces: Vec<_> = templates.iter().flat_map(|template| &template.plan().namespaces).collect();
+        let is_unused =
+            |base: &&str| !namespaces.is_empty() && namespaces.iter().all(|(_, iri)| !iri.starts_with(base));
+        let unused = self.base().filter(is_unused).map(|base| {
+            format!(
+                "no template has a prefix under the base {base}; to move the graph there, list the base that they are \
+                 written with in `former-bases`"
+            )
+        });
+        let left = self.config.entities.iter().filter_map(|Entity { template, .. }| {
+            let host = self.config.rebase.host_left_in(&self.read(template).ok()?)?;
+            Some(format!(
+                "{template} names {host} in a way that does not move; where it should, write the whole former base"
+            ))
+        });
+        unused.into_iter().chain(left).map(|message| Diagnostic::new(Severity::Warning, message, None)).collect()
     }
 
     pub fn entity_names(&self) -> impl Iterator<Item = &str> {

@@ -46,7 +46,10 @@ impl<'a> Why<'a> {
         let mut executors: Vec<_> = project.config.entities.par_iter().map(executor).collect::<Result<_>>()?;
         executors.retain(|executor| !executor.turtle.ledger.keys().is_empty());
         if executors.is_empty() {
-            return Err(Error::Failed(format!("{} has no graph; run `ehri-kg convert` first", root.display())));
+            return Err(Error::Failed(format!(
+                "{} has no graph of this release; run `ehri-kg convert` first",
+                root.display()
+            )));
         }
         Ok(Self { project, folder, executors })
     }

@@ -10,6 +10,7 @@ use oxrdf::{BlankNode, Term, TermRef};
 use super::Shacl;
 use super::component::{self, Component};
 use super::document::{Document, with_subclasses};
+use super::key::key;
 use super::path::Path;
 use super::sparql::SparqlConstraint;
 use super::syntax_rules::check_shape;
@@ -39,6 +40,8 @@ pub struct Constraint {
     pub parameter: String,
     /// That parameter's value, as an id in the shapes graph.
     pub argument: Id,
+    /// See [`key`].
+    pub key: String,
     pub rule: Rule,
 }
 
@@ -103,6 +106,15 @@ pub fn compile(shacl: &Shacl, terms: &mut Terms) -> Result<Program> {
     Ok(Program { shapes, strata })
 }
 
+/// What tells a constraint from others of its kind. A limit is left out, so that it can be tuned.
+fn distinguishing(document: &Document, shape: Id, parameter: &str, argument: Id) -> Option<Id> {
+    match parameter {
+        "qualifiedMinCount" | "qualifiedMaxCount" => document.value(shape, "qualifiedValueShape"),
+        "in" | "languageIn" => None,
+        _ => Some(argument).filter(|_| parameter == "hasValue" || !document.is_literal(argument)),
+    }
+}
+
 /// A term of the shapes graph, as it is named among those of the data. The two graphs share no blank node.
 pub fn own_term(term: TermRef) -> Term {
     match term {
@@ -160,6 +172,7 @@ impl Compiler<'_, '_> {
                     shape.constraints.extend(rule.map(|rule| Constraint {
                         parameter: parameter.into(),
                         argument,
+                        key: key(document, node, distinguishing(document, node, parameter, argument)),
                         rule,
                     }));
                 }
@@ -167,9 +180,11 @@ impl Compiler<'_, '_> {
             }
         }
         for used in component::uses(document, &self.components, &shape).map_err(in_shape)? {
+            let arguments = used.arguments.iter().filter_map(|(_, value)| *value);
+            let key = key(document, node, arguments.chain(used.component.is_none().then_some(used.executable)));
             let query = SparqlConstraint::new(document, &shape, used, self.terms).map_err(in_shape)?;
             let (parameter, rule) = ("sparql".into(), Rule::Sparql(Box::new(query)));
-            shape.constraints.push(Constraint { parameter, argument: node, rule });
+            shape.constraints.push(Constraint { parameter, argument: node, key, rule });
         }
         Ok(shape)
     }

@@ -137,11 +137,15 @@ impl Document {
         show(self.graph.term(id), self.graph.prefixes())
     }
 
-    /// The nearest named shape that holds `node`.
-    pub fn enclosing_shape(&self, node: Id) -> String {
+    /// `node`, or else the nearest named shape that holds it.
+    pub fn nearest_named(&self, node: Id) -> Option<Id> {
         let holder = |node: &Id| self.graph.incoming(*node).first().map(|[_, holder]| *holder);
-        let named = std::iter::successors(Some(node), holder).take(MAX_ENCLOSING).find(|node| self.is_iri(*node));
-        named.map_or_else(|| "a shape with no name".into(), |node| self.show(node))
+        std::iter::successors(Some(node), holder).take(MAX_ENCLOSING).find(|node| self.is_iri(*node))
+    }
+
+    /// The same, for a message.
+    pub fn enclosing_shape(&self, node: Id) -> String {
+        self.nearest_named(node).map_or_else(|| "a shape with no name".into(), |node| self.show(node))
     }
 }
 

@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod component;
 pub mod document;
+mod key;
 pub mod path;
 mod pre_binding;
 mod sparql;

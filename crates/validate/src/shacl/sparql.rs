@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
 use ehri_kg_graph::Id;
-use ehri_kg_io::{Checksum, Error, File, Result};
+use ehri_kg_io::{Error, File, Result};
 use ehri_kg_rdf::Prefix;
 use ehri_kg_sparql::spargebra::algebra::{GraphPattern, PropertyPathExpression};
 use ehri_kg_sparql::spargebra::term::NamedNodePattern;
@@ -46,7 +46,6 @@ pub struct SparqlConstraint {
 pub struct Origin {
     pub component: Term,
     pub constraint: Option<Term>,
-    pub rule: Literal,
     pub cause: String,
 }
 
@@ -82,7 +81,6 @@ impl SparqlConstraint {
         let origin = Origin {
             component: used.component.map_or_else(sparql_component, term),
             constraint: used.component.is_none().then(|| term(used.executable)),
-            rule: rule_name(document, &used).into(),
             cause,
         };
         let (query, is_of_node_shape) = (query(document, shape, &used, terms)?, shape.path.is_none());
@@ -143,19 +141,6 @@ impl SparqlConstraint {
             value: row.get("value").or(row.get("this").filter(|_| self.is_of_node_shape)).cloned(),
             messages: row.get("message").map_or_else(|| filled.map(Term::from).collect(), |own| vec![own.clone()]),
         }
-    }
-}
-
-/// The IRI of a constraint, or a checksum of its query if it has none. For a component, its arguments.
-fn rule_name(document: &Document, used: &Use) -> String {
-    let text = |id| document.graph.text(id);
-    if used.component.is_some() {
-        let arguments = used.arguments.iter().filter_map(|(_, value)| value.filter(|it| !document.is_blank(*it)));
-        return arguments.map(text).collect::<Vec<_>>().join(" ");
-    }
-    match document.value(used.executable, "select").filter(|_| document.is_blank(used.executable)) {
-        Some(query) => Checksum::of(String::from_iter(text(query).split_whitespace()).as_bytes()),
-        None => text(used.executable).into(),
     }
 }
 

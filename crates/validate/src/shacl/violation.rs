@@ -1,7 +1,7 @@
 //! Words a fault for people, and gives its terms for the report.
 
 use ehri_kg_graph::Id;
-use oxrdf::{Literal, Term, TermRef};
+use oxrdf::{Term, TermRef};
 
 use super::check::Fault;
 use super::compile::{Constraint, Program, Shape, own_term};
@@ -38,7 +38,7 @@ impl Writer<'_> {
             severity: severity.unwrap_or_else(|| format!("<{SH}Violation>")),
             source: own_term(document.graph.term(shape.node)).to_string(),
             constraint: None,
-            rule: self.rule(constraint),
+            rule: Some(format!("\"{}\"", constraint.key)),
             messages: Vec::new(),
         };
         match fault {
@@ -54,20 +54,12 @@ impl Writer<'_> {
                 violation.value = value.map(|value| value.to_string());
                 violation.component = origin.component.to_string();
                 violation.constraint = origin.constraint.as_ref().map(Term::to_string);
-                violation.rule = Some(origin.rule.to_string());
                 violation.cause = origin.cause.clone();
                 messages = own;
             }
         }
         violation.messages = messages.iter().map(Term::to_string).collect();
         violation
-    }
-
-    /// A shape may have several of one constraint, such as `sh:class`. A limit is left out, so that it can be tuned.
-    fn rule(&self, Constraint { parameter, argument, .. }: &Constraint) -> Option<String> {
-        let is_named =
-            self.document.is_iri(*argument) || parameter == "hasValue" && self.document.is_literal(*argument);
-        is_named.then(|| Literal::from(self.document.graph.text(*argument)).to_string())
     }
 
     fn show(&self, term: TermRef) -> String {
