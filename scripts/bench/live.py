@@ -45,8 +45,7 @@ class CountingStore(Handler):
             CountingStore.triples += body.count(b"\n")
         elif self.path == "/update":
             CountingStore.last_update = urllib.parse.unquote_plus(body.decode())
-        reply = {"boolean": True, "results": {"bindings": [{"n": {"value": str(self.triples)}}]}}
-        self.answer(200, json.dumps(reply).encode())
+        self.answer(200, json.dumps({"results": {"bindings": [{"n": {"value": str(self.triples)}}]}}).encode())
 
 
 def cpu_seconds(process: int) -> float:

@@ -76,8 +76,7 @@ impl<'a> Connection<'a> {
 
     /// How many triples `?s ?p ?o` the graph has that pass `filter`, which may be empty.
     pub fn count(&self, filter: &str) -> Result<u64> {
-        let query = format!("SELECT (COUNT(*) AS ?n) WHERE {}", self.target.in_graph(&format!("?s ?p ?o {filter}")));
-        self.query(&query, |results| results["results"]["bindings"][0]["n"]["value"].as_str()?.parse().ok())
+        self.count_matches(&format!("?s ?p ?o {filter}"))
     }
 
     /// Whether the graph has this triple, in whatever spelling the store gives its value.
@@ -87,17 +86,20 @@ impl<'a> Connection<'a> {
             Some((text, _)) => format!("{subject} {predicate} ?o FILTER(STR(?o) = {text} || ?o = {object})"),
             None => quad.0.into(),
         };
-        self.query(&format!("ASK {}", self.target.in_graph(&pattern)), |results| results["boolean"].as_bool())
+        // Virtuoso answers ASK in a form of its own.
+        Ok(self.count_matches(&pattern)? > 0)
     }
 
-    fn query<T>(&self, query: &str, read: impl Fn(&Value) -> Option<T>) -> Result<T> {
+    fn count_matches(&self, pattern: &str) -> Result<u64> {
+        let query = format!("SELECT (COUNT(*) AS ?n) WHERE {}", self.target.in_graph(pattern));
         self.retry(|| {
-            let reply = self.post_form(&self.target.query, "query", query).map_err(|fault| match fault.status() {
+            let reply = self.post_form(&self.target.query, "query", &query).map_err(|fault| match fault.status() {
                 Some(400 | 404 | 405 | 415) => fault.with_note("for a query; --query-url says where those go"),
                 _ => fault,
             })?;
-            read(&serde_json::from_slice(&reply.body).unwrap_or_default())
-                .ok_or_else(|| Fault::permanent(format!("{} gives no SPARQL results in JSON", self.target.query)))
+            let results: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+            let count = results["results"]["bindings"][0]["n"]["value"].as_str().and_then(|count| count.parse().ok());
+            count.ok_or_else(|| Fault::permanent(format!("{} gives no SPARQL results in JSON", self.target.query)))
         })
     }
 }
