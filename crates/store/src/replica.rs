@@ -16,6 +16,8 @@ use crate::{Observer, Target};
 /// A removal by pattern costs a store about as much as this many triples.
 const TRIPLES_PER_PATTERN: usize = 20;
 const SHORT_TRIPLE: usize = 1000;
+const MOST_DIGITS: usize = 18;
+const PLAIN_TYPES: [&str; 7] = ["boolean", "date", "decimal", "gYear", "gYearMonth", "int", "integer"];
 
 /// Stored in a ledger. That it exists says that the store's graph is ours.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -56,12 +58,20 @@ fn line(quad: Quad) -> String {
     format!("{} .\n", quad.0)
 }
 
+/// Virtuoso rounds long numbers, and cannot compare times or `NaN`.
+fn can_be_found(quad: Quad) -> bool {
+    let is_plain = |(text, datatype): (&str, &str)| {
+        text.len() <= MOST_DIGITS && PLAIN_TYPES.iter().any(|name| datatype.ends_with(&format!("XMLSchema#{name}>")))
+    };
+    !quad.has_blank_node() && (!quad.has_datatype() || quad.terms()[2].rsplit_once("^^").is_some_and(is_plain))
+}
+
 /// The last of the added triples that stores find most surely: one that is short, and has no datatype.
 fn triple_to_ask_for(patch: &Patch) -> Result<Option<String>> {
     let (rank, mut chosen) = (|quad: Quad| (!quad.has_datatype(), quad.0.len() < SHORT_TRIPLE), None::<String>);
     patch.for_each(|operation, quad| {
         let is_better = chosen.as_deref().is_none_or(|chosen| rank(quad) >= rank(Quad(chosen)));
-        if operation == Operation::Add && !quad.has_blank_node() && is_better {
+        if operation == Operation::Add && can_be_found(quad) && is_better {
             chosen = Some(quad.0.into());
         }
         Ok(())
