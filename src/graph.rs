@@ -38,6 +38,7 @@ impl GraphOption {
     }
 
     /// What a relative IRI starts from: the same as in the first file.
+    #[cfg_attr(not(feature = "sparql"), expect(dead_code, reason = "only `query` needs it"))]
     pub fn base_iri(&self) -> Option<String> {
         self.data.first().map(|path| ehri_kg_rdf::base_iri(&Location::Path(path.clone())))
     }
@@ -56,6 +57,7 @@ impl GraphOption {
     }
 
     /// Keeps an output from replacing the graph.
+    #[cfg_attr(not(feature = "sparql"), expect(dead_code, reason = "only `query` needs it"))]
     pub fn protect(&self, guard: &mut Guard) -> Result<(), Error> {
         self.data.iter().for_each(|path| guard.protect_path("a data file", path));
         if self.data.is_empty() {

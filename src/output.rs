@@ -55,6 +55,7 @@ impl Output {
         Self { path: Some(path.to_owned()), compression }
     }
 
+    #[cfg_attr(not(feature = "sparql"), expect(dead_code, reason = "only `query` needs it"))]
     pub fn is_standard(&self) -> bool {
         self.path.is_none()
     }
@@ -102,6 +103,7 @@ impl Output {
     }
 
     /// Like [`Self::write`], for work that has errors of its own.
+    #[cfg_attr(not(feature = "sparql"), expect(dead_code, reason = "only `query` needs it"))]
     pub fn write_stream(&self, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<(), Error>) -> Result<(), Error> {
         let mut failure = None;
         let written = self.write(|sink, _| {
