@@ -10,13 +10,6 @@ use crate::support::{Sandbox, graph};
 const INDEX: &str = "kg/.ehri-kg/index/graph.index";
 const ALL: &str = "CONSTRUCT WHERE { ?s ?p ?o }";
 
-fn sample() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.run("init").succeeds();
-    sandbox.run("convert --all --sample").succeeds();
-    sandbox
-}
-
 /// Asserts that the index has the triples of `file`, and says whether it had to be made.
 #[track_caller]
 fn is_made_for(sandbox: &Sandbox, file: &str) -> bool {
@@ -31,7 +24,7 @@ fn rename_a_property(sandbox: &Sandbox, old: &str, new: &str) {
 
 #[test]
 fn it_is_made_when_first_needed_and_again_when_the_graph_changes() {
-    let sandbox = sample();
+    let sandbox = Sandbox::sample_project();
     let is_made = || is_made_for(&sandbox, "kg/allWithExtras.ttl");
     assert_eq!([is_made(), is_made()], [true, false]);
     sandbox.run("convert --all --sample").succeeds();
@@ -49,7 +42,7 @@ fn it_is_made_when_first_needed_and_again_when_the_graph_changes() {
 
 #[test]
 fn any_damage_is_noticed() {
-    let (sandbox, mut random) = (sample(), fastrand::Rng::with_seed(1));
+    let (sandbox, mut random) = (Sandbox::sample_project(), fastrand::Rng::with_seed(1));
     is_made_for(&sandbox, "kg/allWithExtras.ttl");
     for round in 0..6 {
         let mut bytes = fs::read(sandbox.path(INDEX)).unwrap();
@@ -83,7 +76,7 @@ fn it_has_whatever_merged_files_there_are() {
 
 #[test]
 fn a_folder_in_which_it_cannot_be_kept_is_still_read() {
-    let sandbox = sample();
+    let sandbox = Sandbox::sample_project();
     sandbox.write("kg/.ehri-kg/index", "a file in the way");
     let run = sandbox.run_with("query", "ASK { ?s a ehri:Country }").ends(0, &["for this run only"]);
     assert_eq!(run.stdout, "true\n");
@@ -91,7 +84,7 @@ fn a_folder_in_which_it_cannot_be_kept_is_still_read() {
 
 #[test]
 fn queries_that_run_beside_convert_see_the_old_graph_or_the_new() {
-    let sandbox = sample();
+    let sandbox = Sandbox::sample_project();
     let count = "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }";
     let expected = sandbox.run_with("query", count).succeeds().stdout;
     for (old, new) in [("ehri:archivalHistory", "ehri:a"), ("ehri:a ", "ehri:b "), ("ehri:b ", "ehri:c ")] {

@@ -54,6 +54,8 @@ mod tables;
 #[cfg(feature = "validate")]
 mod validate;
 #[cfg(feature = "validate")]
+mod validate_baseline;
+#[cfg(feature = "validate")]
 mod validate_project;
 mod values;
 mod why;

@@ -7,7 +7,7 @@ use oxrdfio::RdfFormat;
 use crate::support::{Run, Sandbox, parse};
 
 pub const SH: &str = "http://www.w3.org/ns/shacl#";
-const PREFIXES: &str = "PREFIX : <http://example.org/>\nPREFIX sh: <http://www.w3.org/ns/shacl#>
+pub const PREFIXES: &str = "PREFIX : <http://example.org/>\nPREFIX sh: <http://www.w3.org/ns/shacl#>
 PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>\nPREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>\n";
 
 /// The values of one property in a SHACL report.
@@ -19,7 +19,7 @@ pub fn reported(sandbox: &Sandbox, file: &str, property: &str) -> BTreeSet<Strin
         .collect()
 }
 
-fn shacl(shapes: &str, data: &str) -> (Sandbox, Run) {
+pub fn shacl(shapes: &str, data: &str) -> (Sandbox, Run) {
     let sandbox = Sandbox::with(&[("s.ttl", &format!("{PREFIXES}{shapes}")), ("d.ttl", &format!("{PREFIXES}{data}"))]);
     let run = sandbox.run("validate --shapes s.ttl --data d.ttl --report r.ttl");
     (sandbox, run)
@@ -294,29 +294,6 @@ fn a_shape_that_is_defined_nowhere_gets_a_warning() {
 }
 
 #[test]
-fn a_baseline_tells_apart_the_constraints_of_one_shape() {
-    let lacks = |name: &str| format!("sh:select 'SELECT $this {{ FILTER NOT EXISTS {{ $this a :{name} }} }}'");
-    let (a, b) = (lacks("A"), lacks("B"));
-    let has =
-        "sh:path <http://www.w3.org/1999/02/22-rdf-syntax-ns#type> ; sh:qualifiedMinCount 1 ; sh:qualifiedValueShape";
-    for constraints in [
-        "sh:class :A, :B".to_owned(),
-        "sh:node [ sh:class :A ], [ sh:class :B ]".into(),
-        "sh:or ( [ sh:class :A ] [ sh:class :C ] ), ( [ sh:class :B ] [ sh:class :C ] )".into(),
-        format!("sh:property [ {has} [ sh:hasValue :A ] ], [ {has} [ sh:hasValue :B ] ]"),
-        format!("sh:sparql [ {a} ], [ {b} ]"),
-        format!("sh:sparql :HasA, :HasB . :HasA {a} . :HasB {b}"),
-    ] {
-        let (sandbox, run) = shacl(&format!(":S sh:targetNode :a ; {constraints} ."), ":a a :A .");
-        run.ends(1, &[]);
-        let nightly = "validate --shapes s.ttl --data d.ttl --baseline r.ttl";
-        sandbox.run(nightly).ends(0, &[]);
-        sandbox.write("d.ttl", format!("{PREFIXES}:a a :B ."));
-        assert!(sandbox.run(nightly).ends(1, &[]).stdout.contains("1 new violation, 0 known"), "{constraints}");
-    }
-}
-
-#[test]
 fn a_report_in_the_file_of_shapes_is_passed_over_and_like_results_are_all_kept() {
     let shapes = ":S sh:targetNode :bad ; sh:property [ sh:path :p ; sh:lessThan :q ] .
         [] a sh:ValidationReport ; sh:conforms false ; sh:result [ sh:focusNode :bad ; sh:value 1 ] .";
@@ -422,36 +399,4 @@ fn a_shex_shape_can_extend_others() {
     for bad in [":x . :x :id 1", ":x . :x :depth 1", ":x . :x :id 1 ; :depth 2 ; :q 3", "[ :id 1 ; :pages 2 ]"] {
         assert!(only_bad_fails(shex(schema, "{FOCUS :p _}@:S", &format!("{good} :bad :p {bad} ."))), "{bad}");
     }
-}
-
-#[test]
-fn a_baseline_accepts_known_violations_whatever_their_blank_nodes_and_messages() {
-    let shapes = |message: &str| {
-        format!(
-            "{PREFIXES} :S sh:targetSubjectsOf :p ; sh:property [ sh:path :p ; sh:datatype xsd:integer ; sh:message '{message}' ],
-                [ sh:path ( :p [ sh:inversePath :q ] ) ; sh:maxCount 0 ] ."
-        )
-    };
-    let sandbox = Sandbox::with(&[("s.ttl", &shapes("one"))]);
-    let run = |data: &str, options: &str| {
-        sandbox.write("d.ttl", format!("{PREFIXES}{data}"));
-        sandbox.run(&format!("validate --shapes s.ttl --data d.ttl {options}"))
-    };
-    run(":a :p 'x' . [] :p 'y' . :b :p 1 . :c :q 1 .", "--report known.ttl").ends(1, &[]);
-    sandbox.write("s.ttl", shapes("two"));
-    for (data, status, counts) in [
-        (
-            "[] :r 0 . _:other :p 'y' . :c :q 1 . :b :p 1 . :a :p 'x' .",
-            0,
-            "0 new violations, 3 known and accepted, 0 gone",
-        ),
-        (":a :p 'x' .", 0, "0 new violations, 1 known and accepted, 2 gone"),
-        (":a :p 'x', 'z' .", 1, "1 new violation, 1 known and accepted, 2 gone"),
-        ("[] :p 'y' . [] :p 'y' .", 1, "1 new violation, 1 known and accepted, 2 gone"),
-    ] {
-        let run = run(data, "--baseline known.ttl --report known.ttl").ends(status, &["stays as it was"]);
-        assert!(run.stdout.contains(counts), "{data}: {run:?}");
-    }
-    run(":a :p 1 .", "--baseline s.ttl").ends(2, &["s.ttl is no SHACL report"]);
-    run(":a :p 1 .", "--baseline missing.ttl").ends(2, &["missing.ttl"]);
 }

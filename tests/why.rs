@@ -26,13 +26,6 @@ fn boxes() -> Sandbox {
     Sandbox::with(&[("boxes.shexml", BOXES), ("boxes.json", &records), ("rooms.csv", "code,floor\nr1,1st\nr2,2nd\n")])
 }
 
-fn sample() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.run("init").succeeds();
-    sandbox.run("convert --all --sample").succeeds();
-    sandbox
-}
-
 #[track_caller]
 fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "this:\n{part}\nis not in:\n{text}");
@@ -64,7 +57,7 @@ fn a_triple_of_many_records_names_the_first_and_counts_the_rest() {
 
 #[test]
 fn every_triple_of_the_sample_is_explained() {
-    let sandbox = sample();
+    let sandbox = Sandbox::sample_project();
     let mut counts = std::collections::BTreeMap::<_, usize>::new();
     for quad in parse(&sandbox.read("kg/allWithExtras.ttl"), Turtle) {
         *counts.entry(quad.subject.to_string()).or_default() += 1;
@@ -80,7 +73,7 @@ fn every_triple_of_the_sample_is_explained() {
 
 #[test]
 fn a_resource_has_the_names_that_show_takes() {
-    let sandbox = sample();
+    let sandbox = Sandbox::sample_project();
     let iri = "http://lod.ehri-project-test.eu/countries/xa";
     for name in [iri, &format!("<{iri}>"), "country:xa", "countries/xa", "http://localhost:8080/countries/xa.html"] {
         let printed = sandbox.run(&format!("why {name} rico:name")).succeeds().stdout;
@@ -96,13 +89,13 @@ fn a_resource_has_the_names_that_show_takes() {
 
 #[test]
 fn a_triple_of_an_extra_has_its_line_and_its_iri_before_rewriting() {
-    let printed = sample().run("why vocabularies/ehri-terms/1 skos:prefLabel").succeeds().stdout;
+    let printed = Sandbox::sample_project().run("why vocabularies/ehri-terms/1 skos:prefLabel").succeeds().stdout;
     assert_has(&printed, "ehri_terms.ttl:4\n    subject = \"http://data.ehri-project.eu/vocabularies/ehri-terms/1\"");
 }
 
 #[test]
 fn a_graph_that_is_older_than_its_template_is_named() {
-    let (sandbox, template) = (sample(), "templates/countries.shexml");
+    let (sandbox, template) = (Sandbox::sample_project(), "templates/countries.shexml");
     sandbox.write(template, sandbox.read(template).replace("rico:name", "rico:title"));
     sandbox.run("why country:xa").ends(0, &["the graph is older than the templates or the data of countries."]);
 }

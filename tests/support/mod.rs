@@ -53,6 +53,14 @@ impl Sandbox {
         sandbox
     }
 
+    /// A new project, with the graph of the sample built.
+    pub fn sample_project() -> Self {
+        let sandbox = Self::new();
+        sandbox.run("init").succeeds();
+        sandbox.run("convert --all --sample").succeeds();
+        sandbox
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
